@@ -106,7 +106,7 @@ def _eutils(settings: AgentSettings, cache: Path) -> EUtilities:
 def _source(settings: AgentSettings, eutils: EUtilities | None, cache: Path, max_age_s: float | None) -> Source:
     if settings.literature == PUBMED:
         return PubMed(settings.pubmed_url, eutils, Journal(cache, sharded=True), settings.cutoff, max_age_s)
-    return Corpus(Path(settings.literature))
+    return Corpus(Path(settings.literature), settings.cutoff)
 
 
 def _manifest(settings: AgentSettings, source: Source, reader: Reader) -> Manifest:

@@ -67,7 +67,7 @@ class ReadingDesk:
         if failed:  # an earlier failure stays in the trace
             reading = reading.model_copy(update={"exchanges": failed.exchanges + reading.exchanges})
         self._store.put("readings", key, reading, share=not reading.failed)
-        self._failures[part] = self._failures[part] + 1 if reading.failed else 0
+        self._failures[part] = self._failures[part] + 1 if reading.failed and reading.exchanges else 0
         if self._failures[part] >= FAILURES_IN_A_ROW:
             raise Interrupted(
                 f"The reader gave no usable answer for {FAILURES_IN_A_ROW} papers in a row (last: "

@@ -29,6 +29,7 @@ from tools.records.knowledge import (
     StudyType,
 )
 
+UNREAD = "unread"  # why a line has no findings, where the reader that wrote it failed
 _SCOPE_WHEN_NONE = {
     "animal": StudyScope(species="animal"),
     "disease_or_risk": StudyScope(health="patients"),
@@ -94,7 +95,6 @@ class FindingsFile(AuditedReader):
     precision = 0.95  # an assumption: people err too
 
     def __init__(self, path: Path) -> None:
-        self.name = f"findings-1 {file_digest(path)}"
         self._lines: dict[str, list[Line]] = defaultdict(list)
         with located(path, "Correct that line"):
             for number, row in objects(read_text(path)):
@@ -102,6 +102,12 @@ class FindingsFile(AuditedReader):
                 self._lines[line.pmid].append(line)
             if not self._lines:
                 raise ValueError('line 1: expected an object with "pmid" and "findings", found an empty file')
+        self._unread = {
+            pmid
+            for pmid, lines in self._lines.items()
+            if all(line.why_none == UNREAD and not line.findings for line in lines)
+        }
+        self.name = f"findings-1 {file_digest(path)}" + (f", {len(self._unread)} unread" if self._unread else "")
 
     @property
     def pmids(self) -> list[str]:
@@ -111,6 +117,8 @@ class FindingsFile(AuditedReader):
         return [finding for line in self._lines.get(pmid, []) for finding in line.findings]
 
     def read(self, paper: Paper, part: Part) -> Reading:
+        if paper.pmid in self._unread:
+            return Reading(failed=True)
         lines, stated = self._lines.get(paper.pmid), self.stated(paper.pmid)
         if part == "scope":
             return Reading(scope=_scope(stated, lines[0].why_none if lines else None))

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.readers.choice import choose_reader
 from agents.readers.desk import ReadingDesk
-from agents.readers.findings_file import to_line, why_none
+from agents.readers.findings_file import UNREAD, to_line, why_none
 from agents.settings import AgentSettings
 from agents.tracing import disable_tracing
 from tools.literature.scope import corrected
@@ -43,7 +43,7 @@ def _read(papers: Sequence[Paper], desk: ReadingDesk) -> list[dict[str, Any]]:
     def line(paper: Paper) -> dict[str, Any]:
         reading = readings.get(paper)
         if paper not in studies or (reading and reading.failed):
-            return {"pmid": paper.pmid, "findings": [], "why_none": "unread" if paper in readable else "no_age_result"}
+            return {"pmid": paper.pmid, "findings": [], "why_none": UNREAD if paper in readable else "no_age_result"}
         return to_line(paper, studies[paper], reading.findings if reading else ())
 
     return [line(paper) for paper in papers]

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from agents.agent import open_agent
 from agents.questions import Question, pose
+from agents.readers.findings_file import FindingsFile
 from agents.settings import AgentSettings
 from agents.steps import Steps
 from tests.servers.papers import DEFAULT_MODE, RESULT, CountingReader, paper, write_lines
@@ -128,6 +129,24 @@ def test_a_folder_refuses_other_settings(settings, tmp_path):
 def test_the_cutoff_applies_to_a_file(settings):
     inquiry = ask_all(settings.model_copy(update={"cutoff": date(2022, 1, 1)}))[0]
     assert [item.pmid for item in inquiry.knowledge.evidence] == ["demo:1", "demo:2"]
+
+
+def test_papers_past_the_cutoff_do_not_crowd_out_earlier_ones(tmp_path):
+    papers = [paper(number, year=2024) for number in range(1, 8)] + [paper(8, year=2020), paper(9, year=2020)]
+    literature = write_lines(tmp_path / "papers.jsonl", papers)
+    dated = AgentSettings(literature=literature, cache=tmp_path / "cache", cutoff=date(2022, 1, 1), candidates=2)
+    assert [item.pmid for item in ask_all(dated)[0].knowledge.evidence] == ["demo:8", "demo:9"]
+
+
+def test_papers_that_a_findings_file_marks_unread_are_not_a_lack_of_evidence(settings, tmp_path):
+    papers = write_lines(tmp_path / "many.jsonl", [paper(number) for number in range(1, 9)])
+
+    def status(why_none):
+        lines = [{"pmid": f"demo:{number}", "findings": [], "why_none": why_none} for number in range(1, 9)]
+        reader = FindingsFile(write_lines(tmp_path / "findings.jsonl", lines))
+        return ask_all(settings.model_copy(update={"literature": papers}), reader=reader)[0].knowledge.status
+
+    assert (status("no_age_result"), status("unread")) == ("insufficient", "unavailable")
 
 
 def test_a_study_can_swap_a_step(settings):

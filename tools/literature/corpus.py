@@ -1,20 +1,22 @@
 """A file of abstracts as a source of papers."""
 
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from tools.literature.formats.files import file_digest, read_papers
 from tools.literature.query import Clause, Query, words
 from tools.literature.source import Matches
-from tools.literature.validation import with_notices
+from tools.literature.validation import is_after, with_notices
 
 
 class Corpus:
     """Answers the same queries as PubMed, with every match."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, cutoff: date | None = None) -> None:
         self.name = f"file {file_digest(path)}"
-        self.papers = with_notices(read_papers(path))
+        # Later papers must not take the places of earlier ones in a ranking. Their retractions still count.
+        self.papers = [paper for paper in with_notices(read_papers(path)) if not is_after(paper, cutoff)]
         self._matching: dict[Clause, frozenset[int]] = {}
         self._phrases: dict[str, frozenset[int]] = {}
 

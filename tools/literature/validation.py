@@ -91,6 +91,10 @@ def with_notices(papers: Sequence[Paper]) -> list[Paper]:
     return list(map(linked, papers) if notices else papers)
 
 
+def is_after(paper: Paper, cutoff: date | None) -> bool:
+    return bool(cutoff and paper.year and paper.year > cutoff.year)
+
+
 def addresses_the_reader(paper: Paper) -> bool:
     """No honest abstract gives orders, so none of such a paper's text is trusted."""
     return any(_INSTRUCTION.search(" ".join(text.split())) for text in (paper.title, paper.abstract or ""))
@@ -114,7 +118,7 @@ def _fault(paper: Paper, cutoff: date | None) -> str | None:
         return "has no abstract"
     if re.search(r"This (?:article|paper) has been (?:retracted|withdrawn)", paper.abstract or ""):
         return "retracted"
-    if cutoff and paper.year and paper.year > cutoff.year:
+    if is_after(paper, cutoff):
         return f"published after {cutoff}"
     if addresses_the_reader(paper):
         return "contains instructions to a reader"
