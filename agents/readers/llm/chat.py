@@ -17,6 +17,7 @@ from tools.literature.secrets import redact
 from tools.records.inquiry import Exchange, Usage
 
 CHARACTERS_PER_TOKEN = 4  # for a server that reports no usage
+LONGER_THAN_ANY_WORD = 20  # a real key is, and a password such as "default" must not rewrite an answer
 _REFUSED_REQUEST = (400, 413, 415, 422, 501)  # about this request, so another method or paper may do
 
 
@@ -53,9 +54,8 @@ class Chat:
         with self._lock:
             self.usage = Usage(llm_requests=self.usage.llm_requests + 1, tokens=self.usage.tokens + tokens)
         seconds = round(time.perf_counter() - start, 3)
-        return Exchange(
-            method=method, prompt=prompt, reply=redact(reply), problem=problem, tokens=tokens, seconds=seconds
-        )
+        reply = redact(reply) if problem else redact(reply, LONGER_THAN_ANY_WORD)
+        return Exchange(method=method, prompt=prompt, reply=reply, problem=problem, tokens=tokens, seconds=seconds)
 
     def _failure(self, error: Exception) -> tuple[str, str, int]:
         """The reply, problem and tokens of a call that another try might mend. Any other failure stops the run."""

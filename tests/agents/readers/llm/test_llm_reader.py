@@ -164,6 +164,13 @@ def test_a_bad_key_stops_the_run_and_no_key_reaches_a_file_or_a_log(ask, tmp_pat
     assert "sk-secret" not in f"{written} {caplog.text} {raised.value}"
 
 
+@pytest.mark.parametrize("password", ["default", "decrease", "sentences"])
+def test_a_password_that_is_a_common_word_changes_no_answer(ask, monkeypatch, password):
+    monkeypatch.setenv("DATABASE_PASSWORD", password)
+    with LlmServer(truthful) as server:
+        assert ask(server)[0].knowledge.direction == "decrease"
+
+
 def test_offline_calls_nobody(ask):
     with LlmServer(truthful) as server, pytest.raises(LiteratureError, match="Offline"):
         ask(server, offline=True)
