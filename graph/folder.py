@@ -18,7 +18,7 @@ from tools.records.summary import LoopSummary, Summary
 
 FORMAT = 1
 R = TypeVar("R", bound=BaseModel)
-Stage = Literal["explained", "compiled", "records"]
+Stage = Literal["explained", "compiled", "awaiting", "records"]
 
 
 class Manifest(Record):

@@ -62,6 +62,10 @@ class Launcher:
         cohort, split = prepare(settings)
         check_inputs(folder, input_hashes(settings, cohort))
         with _held(folder):
+            if settings.review and not (manifest := folder.manifest).settings.review and folder.summary is None:
+                # After a crash, the next resume must not retrain unasked.
+                reviewed = manifest.settings.model_copy(update={"review": True})
+                folder.write("run.json", manifest.model_copy(update={"settings": reviewed}))
             return self._drive(settings, folder, cohort, split)
 
     def _drive(self, settings: Settings, folder: RunFolder, cohort: Cohort, split: Split) -> RunFolder:

@@ -22,7 +22,7 @@ class Trace(NamedTuple):
 
 def listing(folder: RunFolder, loop: int | None = None) -> list[dict[str, Any]]:
     """The lines of records.jsonl so far, unvalidated: a long run has over ten thousand."""
-    names = [stage_file(each.loop, "records") for each in folder.loops() if loop in (None, each.loop)]
+    names = [name for number, name in _record_files(folder).items() if loop in (None, number)]
     try:
         return [from_json(line) for name in names for line in folder.read_bytes(name).splitlines()]
     except ValueError as error:
@@ -30,8 +30,8 @@ def listing(folder: RunFolder, loop: int | None = None) -> list[dict[str, Any]]:
 
 
 def trace_record(folder: RunFolder, name: str) -> Trace:
-    loops = [each.loop for each in folder.loops() if name.startswith(f"{each.loop}-")]
-    record = next((found for loop in loops for found in folder.records(loop, f'"id":"{name}"')), None)
+    files = [file for loop, file in _record_files(folder).items() if name.startswith(f"{loop}-")]
+    record = next((found for file in files for found in folder.read_lines(file, LoopRecord, f'"id":"{name}"')), None)
     if record is None:
         raise InputError(f"{folder.path} has no record {name!r}. List the ids with: xai-refine trace {folder.path}")
     if record.knowledge is None:
@@ -40,3 +40,10 @@ def trace_record(folder: RunFolder, name: str) -> Trace:
     readings = Recording(folder.literature).readings(inquiry.reader, [paper.pmid for paper in inquiry.candidates])
     # The record's own knowledge stands, as a user's veto may have changed it since the agent answered.
     return Trace(record, inquiry.model_copy(update={"knowledge": record.knowledge}), readings)
+
+
+def _record_files(folder: RunFolder) -> dict[int, str]:
+    """By loop: the records of those that have ended, and any revisions that await a review."""
+    files = {each.loop: stage_file(each.loop, "records") for each in folder.loops()}
+    awaiting = stage_file(len(files) + 1, "awaiting")
+    return files | {len(files) + 1: awaiting} if folder.has(awaiting) else files

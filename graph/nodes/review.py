@@ -4,6 +4,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
 from graph.context import Context
+from graph.folder import stage_file
 from graph.nodes.realise import replaced
 from graph.review.standing import keeping_note, still_supports, subject_of, unless_vetoed, with_review
 from graph.state import State, Update, update
@@ -14,6 +15,8 @@ def review(state: State, runtime: Runtime[Context]) -> Update:
     """Pause with the revisions that have no decision yet. The answer is a `Review` for each record's id."""
     if not (runtime.context.settings.review and (undecided := _undecided(state.eligible))):
         return {}
+    awaiting = (record.having(reason="It was put up for review, and its loop has not ended.") for record in undecided)
+    runtime.context.folder.write_lines(stage_file(state.loop, "awaiting"), awaiting)  # for `trace`
     answers = interrupt(update(records=undecided))["reviews"]
     given = [(each, keeping_note(each, Review(**answers[each.id]))) for each in undecided if each.id in answers]
     reviews = state.reviews | {subject_of(record, answer): answer for record, answer in given}

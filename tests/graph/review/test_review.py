@@ -13,7 +13,7 @@ from graph.launch import Launcher
 from graph.review.asking import Asker
 from graph.review.decisions import FILE, decisions_form, read_decisions
 from graph.review.standing import keeping_note, subject_of, with_review
-from graph.traces import trace_record
+from graph.traces import listing, trace_record
 from graph.views import story, wording
 from model.errors import InputError
 from tools.records.admissible import Signed
@@ -65,6 +65,22 @@ def test_a_pause_retrains_nothing_and_leaves_a_form(paused, demo_run):
     assert paused.summary is None
     assert not list(paused.path.glob("loops/*/candidate*"))
     assert read_decisions(paused.path / FILE) == dict.fromkeys(demo_run.loops()[0].revisions, Review())
+
+
+def test_the_revisions_that_await_a_review_can_be_traced(paused, demo_run, capsys):
+    names = demo_run.loops()[0].revisions
+    assert tuple(row["id"] for row in listing(paused)) == names
+    assert command("trace", paused.path, names[0]) == 0
+    assert "put up for review" in capsys.readouterr().out
+    assert trace_record(paused, names[0]).record.probe == trace_record(demo_run, names[0]).record.probe
+
+
+def test_a_review_that_was_first_asked_for_on_a_resume_outlives_a_crash(run, demo_run):
+    assert not demo_run.manifest.settings.review
+    for name in (FILE, run.checkpoints.name):  # as if it had been killed before the pause
+        (run.path / name).unlink()
+    api.run(resume=run.path)
+    assert not run.loops()
 
 
 def test_an_unanswered_run_stays_paused_without_the_flag(run, typing, capsys):
