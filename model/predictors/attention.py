@@ -8,8 +8,9 @@ For one head, with a(j, i) the feature of the edge from j to i, w its projection
 
 Only E has an entry for each edge, so it is never normalised, and all that touches it works in place.
 
-Axes: S seeds, H heads, N scans, C channels a head, R regions. Tensors here are S x H x N x rows x R, so that the
-target i runs along memory and every per-target factor broadcasts at full vector speed.
+Axes: S seeds, N scans, H heads, C channels a head, R regions. Tensors here are S x N x H x rows x R. The target i runs
+along memory, so its factors broadcast at full vector speed. Scans come before heads, so that every operation gives a
+core the same scans, which are then in its cache.
 """
 
 import math
@@ -24,11 +25,8 @@ _SAFE_TOTAL = 2.0**50  # Totals within this factor of 1 leave float32 ample room
 
 
 def _parts(projected: Tensor) -> tuple[Tensor, ...]:
-    """Views of q, k, v, skip (C rows each) and u (one row) in a projection of shape S x (4C + 1) x H x N x R.
-
-    With heads after channels, one seed's H x N blocks lie at a single stride: batched products need no copy.
-    """
-    return projected.permute(0, 2, 3, 1, 4).split(projected.shape[1] // 4, dim=3)
+    """Views of q, k, v, skip (C rows each) and u (one row)."""
+    return projected.split(projected.shape[3] // 4, dim=3)
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
@@ -69,9 +67,7 @@ class _Attend(torch.autograd.Function):
         weights, total = _weights(query, key, slope, entries)
         moment = (weights * entries).sum(3, keepdim=True)
         message = _product(value, weights).addcmul_(moment, edge)
-        seeds, heads, scans, width, regions = message.shape
-        out = message.new_empty(seeds, heads, width, scans, regions)
-        torch.addcdiv(skip, message, total, out=out.transpose(2, 3))
+        out = torch.addcdiv(skip, message, total)
         ctx.save_for_backward(projected, entries, edge, weights, total, moment, message, out.relu_())
         return out
 
@@ -84,7 +80,7 @@ class _Attend(torch.autograd.Function):
         d_projected = torch.empty_like(projected)
         d_query, d_key, d_value, d_skip, d_slope = _parts(d_projected)
 
-        torch.ops.aten.threshold_backward.grad_input(d_out, out, 0, grad_input=d_skip.transpose(2, 3))
+        torch.ops.aten.threshold_backward.grad_input(d_out, out, 0, grad_input=d_skip)
         d_message = torch.div(d_skip, total, out=torch.empty_like(message))
         d_moment = (d_message * edge).sum(3, keepdim=True)
         d_total = (d_message * message).sum(3, keepdim=True).div_(total).neg_()
@@ -98,23 +94,25 @@ class _Attend(torch.autograd.Function):
 
         d_entries = d_edge = None
         if ctx.needs_input_grad[1]:
-            d_entries = (d_logits * slope).addcmul_(weights, d_moment).sum_to_size(entries.shape)
+            d_entries = torch.zeros_like(weights[:, :, 0])
+            for head in zip(*(each.unbind(2) for each in (d_logits, slope, weights, d_moment)), strict=True):
+                d_entries.addcmul_(*head[:2]).addcmul_(*head[2:])  # in place, so nothing more of E's size is made
+            d_entries = d_entries.unsqueeze(2).sum_to_size(entries.shape)
         if ctx.needs_input_grad[2]:
             d_edge = d_message.mul_(moment).sum_to_size(edge.shape)
-        d_slope.copy_(d_logits.mul_(entries).sum(3, keepdim=True))
+        torch.sum(d_logits.mul_(entries), 3, keepdim=True, out=d_slope)
         return d_projected, d_entries, d_edge
 
 
 def attend(projected: Tensor, matrices: Tensor, edge: Tensor) -> Tensor:
-    """One layer's activations (S x HC x N x R), differentiable once in every argument.
+    """One layer's activations (S x N x HC x R), differentiable once in every argument.
 
     Args:
-        projected: S x (4C + 1)H x NR. Its rows are q, k, v, skip and u, by channel and then by head; q and u
-            already carry the 1 / sqrt(C) of the attention.
+        projected: SN x H(4C + 1) x R. Each head's rows are q, k, v, skip and u; q and u already carry the
+            1 / sqrt(C) of the attention.
         matrices: S x N x R x R, or 1 x N x R x R for all seeds.
         edge: w, as S x H x C.
     """
     seeds, heads, width = edge.shape
-    by_head = projected.view(seeds, 4 * width + 1, heads, *matrices.shape[1:3])
-    out = _Attend.apply(by_head, matrices.unsqueeze(1), edge.view(seeds, heads, 1, width, 1))
-    return out.flatten(1, 2)
+    by_head = projected.view(seeds, -1, heads, 4 * width + 1, matrices.shape[-1])
+    return _Attend.apply(by_head, matrices.unsqueeze(2), edge.view(seeds, 1, heads, width, 1)).flatten(2, 3)

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
+from model.cores import across_cores
 from model.predictors.encoder import Encoder
 
 # Real matrices are often not positive definite. Below this eigenvalue the logarithm goes on as its tangent line.
 KNEE = 0.1
-SCANS_AT_ONCE = 64
 
 
 def _log(values: Tensor) -> Tensor:
@@ -76,10 +76,13 @@ class Tangent(Encoder):
     def _spectrum(self, matrices: Tensor) -> Spectrum:
         if matrices not in self._spectra:
             spectrum = Spectrum(torch.empty_like(matrices[:, 0]), *(torch.empty_like(matrices) for _ in range(2)))
-            for start in range(0, len(matrices), SCANS_AT_ONCE):
-                rows = slice(start, start + SCANS_AT_ONCE)
+
+            @torch.no_grad()
+            def decompose(rows: slice) -> None:
                 values, vectors = torch.linalg.eigh(self.whitener @ self._shrink(matrices[rows]) @ self.whitener)
                 spectrum.values[rows], spectrum.vectors[rows] = values, vectors
                 spectrum.features[rows] = (vectors * _log(values)[:, None] @ vectors.mT) * self.gain
+
+            across_cores(decompose, matrices)
             self._spectra[matrices] = spectrum
         return self._spectra[matrices]

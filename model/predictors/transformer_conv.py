@@ -12,13 +12,13 @@ from torch.utils.checkpoint import checkpoint
 from model.predictors.attention import attend
 
 # A block is some seeds on some scans. Its size counts the numbers in one layer's attention weights and projections.
-_BLOCK_PER_CPU_THREAD = 2**20  # Stays in the cache.
+_BLOCK_PER_CPU_THREAD = 3 * 2**18  # Stays in the cache.
 _BLOCK_ON_GPU = 2**27  # Large, because a GPU pays for each launch.
 _KEPT_FOR_BACKWARD = 2**26  # Past this total, the backward pass recomputes each block, so memory stays bounded.
 
 
 class _Fused(NamedTuple):
-    """A layer as `attend` takes it: weight S x rows x inputs, bias S x rows x 1, edge S x H x C."""
+    """A layer as `attend` takes it: weight S x 1 x rows x inputs, bias S x 1 x rows x 1, edge S x H x C."""
 
     weight: Tensor
     bias: Tensor
@@ -42,22 +42,23 @@ class StackedLayer(nn.Module):
 
     def fuse(self, seeds_per_block: int) -> list[_Fused]:
         """One projection for each block of seeds. As u = q.w is linear in the input, it is one more row a head."""
-        affine = torch.cat([self.weight, self.bias.unsqueeze(4)], dim=4).transpose(2, 3)
+        affine = torch.cat([self.weight, self.bias.unsqueeze(4)], dim=4)
         query, key, value, skip = affine.unbind(1)
         query = query * self.edge.shape[2] ** -0.5
-        slope = (query * self.edge.mT.unsqueeze(3)).sum(1, keepdim=True)
-        weight, bias = torch.cat([query, key, value, skip, slope], dim=1).flatten(1, 2).split(self.weight.shape[4], 2)
+        slope = (query * self.edge.unsqueeze(3)).sum(2, keepdim=True)
+        rows = torch.cat([query, key, value, skip, slope], dim=2).flatten(1, 2)
+        weight, bias = rows.unsqueeze(1).split(self.weight.shape[4], 3)
         blocks = (part.split(seeds_per_block) for part in (weight, bias, self.edge))
         return [_Fused(*parts) for parts in zip(*blocks, strict=True)]
 
 
 def _encode(matrices: Tensor, *layers: _Fused) -> Tensor:
     """One block's latents (S x N x D), from its matrices (S x N x R x R, or 1 x N x R x R for all its seeds)."""
-    nodes = matrices.permute(0, 3, 1, 2)
+    nodes = matrices.mT
     for weight, bias, edge in layers:
-        projected = torch.baddbmm(bias, weight, nodes.flatten(2).expand(len(weight), -1, -1))
-        nodes = attend(projected, matrices, edge)
-    return nodes.sum(3).mT / nodes.shape[3]
+        operands = (each.expand(len(edge), nodes.shape[1], -1, -1).flatten(0, 1) for each in (bias, weight, nodes))
+        nodes = attend(torch.baddbmm(*operands), matrices, edge)
+    return nodes.sum(3) / nodes.shape[3]
 
 
 class StackedTransformerConv(nn.Module):
