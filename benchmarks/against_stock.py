@@ -2,16 +2,23 @@
 
 import argparse
 import json
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from pkgutil import resolve_name
 
 WORKLOADS = {
     "train_step": "train_step",
     "train_step_pruned": "train_step",
-    "constrained_step": "explanations",
-    "attribution": "explanations",
+    "constrained_step": "constrained_step",
+    "constrained_step_anchors": "constrained_step",
+    "attribution": "attribution",
     "one_loop": "one_loop",
 }
+
+
+def measure(name: str, device: str) -> dict[str, float]:
+    return resolve_name(f"benchmarks.{WORKLOADS[name]}:{name}")(device)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -19,8 +26,10 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cpu")
     options, results = parser.parse_args(), {}
     for name in options.names:
-        results[name] = timed = resolve_name(f"benchmarks.{WORKLOADS[name]}:{name}")(options.device)
+        # Both sides share a process, but workloads do not: PyG's time depends on the heap that earlier work has left.
+        with ProcessPoolExecutor(1) as process:
+            results[name] = timed = process.submit(measure, name, options.device).result()
         ours, stock = timed["ours_s"], timed["stock_s"]
-        print(f"{name:<18} ours {ours:8.4f} s   stock {stock:9.4f} s   {stock / ours:5.1f} times", flush=True)
+        print(f"{name:<24} ours {ours:8.4f} s   stock {stock:9.4f} s   {stock / ours:5.1f} times", flush=True)
     Path("runs").mkdir(exist_ok=True)
     Path("runs/bench.json").write_text(json.dumps(results, indent=2) + "\n")

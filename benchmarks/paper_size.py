@@ -7,9 +7,12 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from model.settings import ModelSettings
+
 SEEDS, BATCH, REGIONS, HEADS, WIDTH = 5, 32, 81, 4, 16
+PAPER = ModelSettings(architecture="paper", heads=HEADS, width=WIDTH)
 TIME_POINTS = 150
-TURNS = 3
+TURNS = 5
 
 
 def batches(device: torch.device | str) -> tuple[Tensor, Tensor]:
