@@ -16,6 +16,8 @@ from model.predictors.network import Network
 class StackedModules(Network):
     """`build()` gives a module from matrices (N x R x R) to standardised age (N), or to (age, latent N x D)."""
 
+    divisible = False  # batch normalisation must see the whole batch
+
     def __init__(self, seeds: Sequence[int], regions: int, build: Callable[[], nn.Module]) -> None:
         super().__init__(seeds, Encoder(regions))
         modules = []

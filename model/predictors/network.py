@@ -3,22 +3,21 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Self
+from math import ceil
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from model.edges import to_edges
 from model.predictors.encoder import Encoder
+from model.predictors.protocol import Output
 from model.predictors.ridge import Curvature
 from model.scans import Scans
 
 ENTRIES_AT_ONCE = 2**18  # matrix entries a seed: about what the processor's cache holds
-
-
-class Output(NamedTuple):
-    age: Tensor  # S x N, in years
-    latent: Tensor | None  # S x N x D
+# In a large atlas, laying out the weights costs as much as a scan. Predicting keeps nothing, so it can take more.
+FEWEST_SCANS, FEWEST_PREDICTED = 3, 8
 
 
 class Network(nn.Module, ABC):
@@ -29,6 +28,7 @@ class Network(nn.Module, ABC):
 
     age_mean: Tensor
     age_spread: Tensor
+    divisible = True  # whether a batch may be trained on in parts
 
     def __init__(self, seeds: Sequence[int], encoder: Encoder) -> None:
         super().__init__()
@@ -67,14 +67,11 @@ class Network(nn.Module, ABC):
     @torch.no_grad()
     def outputs(self, matrices: Tensor) -> Output:
         features = self.encoder(matrices)
-        ages, latents = zip(*(self(features[rows]) for rows in chunks(features)), strict=True)
+        ages, latents = zip(*(self(features[rows]) for rows in chunks(features, FEWEST_PREDICTED)), strict=True)
         return Output(torch.cat(ages, 1), None if latents[0] is None else torch.cat(latents, 1))
 
     def predict(self, matrices: Tensor) -> Tensor:
         return self.outputs(matrices).age
-
-    def latents(self, matrices: Tensor) -> Tensor | None:
-        return self.outputs(matrices).latent
 
     @torch.enable_grad()
     def gradients(self, matrices: Tensor) -> Tensor:
@@ -102,7 +99,8 @@ class Network(nn.Module, ABC):
         return shuffled
 
 
-def chunks(matrices: Tensor) -> Iterator[slice]:
-    entries = ENTRIES_AT_ONCE * (16 if matrices.is_cuda else 1)
-    size = max(1, entries // matrices.shape[-1] ** 2)
-    return (slice(start, start + size) for start in range(0, matrices.shape[-3], size))
+def chunks(matrices: Tensor, fewest: int = FEWEST_SCANS) -> Iterator[slice]:
+    """Slices of the scans, of about one size."""
+    entries, scans = ENTRIES_AT_ONCE * (16 if matrices.is_cuda else 1), matrices.shape[-3]
+    count = ceil(scans / max(fewest, entries // matrices.shape[-1] ** 2))
+    return (slice(scans * number // count, scans * (number + 1) // count) for number in range(count))

@@ -1,8 +1,13 @@
 """All that an analysis may know of a predictor."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from torch import Tensor
+
+
+class Output(NamedTuple):
+    age: Tensor  # S x N, in years
+    latent: Tensor | None  # S x N x D, or None where the model has no latent vector
 
 
 class Predictor(Protocol):
@@ -14,8 +19,8 @@ class Predictor(Protocol):
     def predict(self, matrices: Tensor) -> Tensor:
         """Age in years, S x N."""
 
-    def latents(self, matrices: Tensor) -> Tensor | None:
-        """S x N x D, or None where the model has no latent vector."""
+    def outputs(self, matrices: Tensor) -> Output:
+        """The ages, and the latent vectors of the same pass."""
 
     def gradients(self, matrices: Tensor) -> Tensor:
         """Years per unit of r, S x N x E, as both triangles move together. Edges are ordered as in `model.edges`."""

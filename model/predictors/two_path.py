@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from model.edges import to_edges, to_matrices
 from model.predictors.link import apply_link, fit_link
-from model.predictors.network import Network, Output, chunks
+from model.predictors.network import Network, chunks
+from model.predictors.protocol import Output
 from model.predictors.ridge import Curvature, out_of_fold, penalty_unit, solve_ridge
 from model.predictors.tangent import Tangent
 from model.predictors.transformer_conv import StackedTransformerConv

@@ -67,17 +67,14 @@ class Descent(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        gradients = {
-            name: (torch.zeros_like(weight) if weight.grad is None else weight.grad).reshape(len(weight), -1)
-            for name, weight in self.weights.items()
-        }
+        gradients = {name: w.grad.reshape(len(w), -1) for name, w in self.weights.items() if w.grad is not None}
         step = self.metric.step(gradients)
         length = (RATE * dot(step, gradients)).clamp(min=1e-24).sqrt()
         brake = (LONGEST_STEP / length).clamp(max=1)[:, None]
-        for name, weight in self.weights.items():
-            if name in self.start:
-                weight.lerp_(self.start[name], RATE)
-            weight.sub_((brake * step[name]).view_as(weight))
+        for name, start in self.start.items():
+            self.weights[name].lerp_(start, RATE)
+        for name, change in step.items():
+            self.weights[name].sub_((brake * change).view_as(self.weights[name]))
 
 
 def continue_training(

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.predictors.network import Network
+from model.predictors.network import Network, chunks
 from model.scans import Scans
 from model.training.capture import captured
 
@@ -25,14 +25,20 @@ def train(
     penalties: Sequence[Penalty] = (),
     finished: Callable[[int], bool] = lambda step: False,
 ) -> None:
-    """Minimise prediction loss plus penalties (Eq. 65), in place. Seeds share no weight, so their losses just add."""
+    """Minimise prediction loss plus penalties (Eq. 65), in place. With a batch of 0, only the penalties.
+
+    Seeds share no weight, so their losses just add.
+    """
     features, ages = network.encoder(training.matrices), training.tensor(training.ages)
     batches = torch.from_numpy(_batches(network.seeds, training, steps, batch, seed)).to(features.device)
+    # Each part is differentiated while it is still in the cache.
+    parts = list(chunks(features[:1].expand(batch, -1, -1))) if network.divisible else [slice(None)]
 
     def step(rows: Tensor) -> None:
         optimiser.zero_grad()
-        scans = features.index_select(0, rows.flatten()).unflatten(0, rows.shape)
-        network.loss(scans, ages[rows]).mean(1).sum().backward()
+        for part in (rows[:, each] for each in parts):
+            scans = features.index_select(0, part.flatten()).unflatten(0, part.shape)
+            (network.loss(scans, ages[part]).sum() / batch).backward()
         for penalty in penalties:
             penalty(network).sum().backward()
         optimiser.step()

@@ -10,7 +10,7 @@ from torch import Tensor
 from model.edges import to_edges
 from model.memo import Memo
 from model.predictors.network import Network
-from model.predictors.protocol import Predictor
+from model.predictors.protocol import Output, Predictor
 from model.scans import Scans, subject_weights
 from tools.analyses.frame import Frame
 from tools.records.knowledge import Ages
@@ -30,13 +30,17 @@ class Observation(Memo):
         return cast(Network, self.predictor)
 
     @cached_property
+    def _outputs(self) -> Output:
+        return self.predictor.outputs(self.scans.matrices)
+
+    @cached_property
     def predicted(self) -> np.ndarray:
         """S x N, in years."""
-        return self.predictor.predict(self.scans.matrices).double().cpu().numpy()
+        return self._outputs.age.double().cpu().numpy()
 
     @cached_property
     def latents(self) -> Tensor | None:
-        latents = self.predictor.latents(self.scans.matrices)
+        latents = self._outputs.latent
         return None if latents is None else latents.double().cpu()
 
     @cached_property

@@ -10,15 +10,18 @@ from tools.records.revision import Constraint
 
 
 def retrain(parent: Measured, constraints: Sequence[Constraint], rounds: int, steps: int) -> Measured:
+    """Where the loss and the penalties move different weights, the sham has already done the loss's part."""
     model, bench = parent, parent.bench
+    from_sham = bool(constraints and bench.metric.exact)
+    network = (sham_of(parent, rounds, steps) if from_sham else parent).network
     for number in range(rounds):
         network = continue_training(
-            model.network,
+            network,
             bench.training,
             bench.metric,
             penalties(model, constraints),
             steps=steps,
-            batch=bench.batch,
+            batch=0 if from_sham else bench.batch,
             seed=bench.seed + number,
         )
         model = Measured(network, bench)

@@ -10,6 +10,7 @@ from torch import Tensor
 from model.edges import to_edges, to_matrices
 from model.predictors.encoder import Encoder
 from model.predictors.network import chunks
+from model.predictors.protocol import Output
 from model.scans import Scans
 
 
@@ -50,8 +51,8 @@ class EdgePredictor:
         ages = np.stack([estimator.predict(inputs) for estimator in self.estimators])
         return self.age_mean + self.age_spread * torch.from_numpy(ages).to(matrices)
 
-    def latents(self, matrices: Tensor) -> None:
-        return None
+    def outputs(self, matrices: Tensor) -> Output:
+        return Output(self.predict(matrices), None)
 
     def gradients(self, matrices: Tensor) -> Tensor:
         features, parts = self.encoder(matrices), []

@@ -60,7 +60,7 @@ fitted = cache(fit)
 @pytest.mark.parametrize("key", KEYS)
 def test_it_learns_a_planted_effect(key):
     predictor = fitted(key)
-    ages, latents = predictor.predict(NEW.matrices), predictor.latents(NEW.matrices)
+    ages, latents = predictor.outputs(NEW.matrices)
     assert predictor.seeds == SEEDS
     assert ages.shape == (2, 30)
     assert not torch.equal(*ages)

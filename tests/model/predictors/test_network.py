@@ -11,6 +11,7 @@ from model.predictors.link import apply_link, fit_link
 from model.predictors.ridge import Curvature, solve_ridge
 from model.predictors.tangent import Tangent
 from model.settings import ModelSettings
+from model.training.loop import train
 from model.training.parent import fit_parent
 from tests.workbench import SEEDS, SMALL, parent
 
@@ -82,6 +83,21 @@ def test_a_seed_never_learns_from_the_subjects_it_leaves_out():
     assert not torch.allclose(before[1], after[1])
 
 
+@pytest.mark.parametrize("kind", ["paper", "module"])
+def test_training_on_a_batch_in_parts_changes_nothing(kind, monkeypatch):
+    """A module with batch normalisation would change, so its batches must stay whole."""
+    training = parent().bench.training
+
+    def trained():
+        network = build_network(KINDS[kind], SEEDS, 40).train().requires_grad_()
+        train(network, training, torch.optim.SGD(network.parameters(), lr=1e-4), steps=2, batch=10, seed=0)
+        return network.state_dict()
+
+    whole = trained()
+    monkeypatch.setattr("model.predictors.network.ENTRIES_AT_ONCE", 1)
+    torch.testing.assert_close(trained(), whole)
+
+
 def test_many_ridges_equal_scikit_learns():
     generator = np.random.default_rng(0)
     features, targets, fitted = (
@@ -112,7 +128,7 @@ def test_the_link_rises_and_follows_a_step():
 
 def test_a_module_may_have_no_latent():
     bench = parent().bench
-    assert fit_parent(bench.training, SEEDS, tiny(latent=False)).latents(bench.validation.matrices) is None
+    assert fit_parent(bench.training, SEEDS, tiny(latent=False)).outputs(bench.validation.matrices).latent is None
 
 
 def test_a_seed_whose_loss_turns_nan_keeps_its_best_weights_and_harms_no_other():

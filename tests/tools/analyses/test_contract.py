@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from model.predictors.protocol import Output
 from tests.workbench import SEEDS, cohort_and_split, parent
 from tools.analyses.availability import availability
 from tools.analyses.catalogue import ANALYSES, topics, unmet_need
@@ -43,7 +44,7 @@ def test_a_cohort_without_repeat_visits_cannot_support_the_longitudinal_analyses
 
 def test_a_predictor_without_latents_or_weights_cannot_support_theirs():
     class Bare:
-        seeds, latents = SEEDS, staticmethod(lambda matrices: None)
+        seeds, outputs = SEEDS, staticmethod(lambda matrices: Output(matrices.sum((1, 2))[None], None))
 
     seen = Observation(Bare(), parent().bench.training, parent().bench.frame)
     assert "latent" in unmet_need(ANALYSES["age_distance"], seen)

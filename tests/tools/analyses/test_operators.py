@@ -8,6 +8,7 @@ from captum.attr import IntegratedGradients
 from scipy.stats import pearsonr, spearmanr
 
 from model.edges import to_edges, to_matrices
+from model.predictors.protocol import Output
 from model.scans import Scans, subject_weights
 from tests.workbench import MISLED, parent, variable
 from tools.analyses import discrepancy
@@ -37,8 +38,8 @@ class Linear:
 class Fixed:
     def __init__(self, predicted, latent=None):
         self.seeds = (0,)
-        self.predict = lambda matrices: torch.tensor(predicted)[None]
-        self.latents = lambda matrices: torch.tensor(latent)[None]
+        output = Output(torch.tensor(predicted)[None], None if latent is None else torch.tensor(latent)[None])
+        self.outputs = lambda matrices: output
 
 
 def observed(predictor):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from model.training.descent import Descent
 from tests.workbench import MISLED, SMALL, explained, misled_revision, parent, variable, workbench_of
@@ -47,6 +48,13 @@ def test_a_surrogate_moves_its_target_beyond_the_sham(name, surrogate):
     child, sham = retrain(parent(), [constraint], 1, 10), sham_of(parent(), 1, 10)
     moved = movement(constraint, parent().training, sham.training, child.training)
     assert moved.closure > 0.25
+
+
+def test_a_revised_model_has_the_shams_training_on_age_and_differs_by_its_constraint_alone():
+    revised = retrain(parent(), [demand("signed_response", "narrow_shift")], 2, 3)
+    before, sham, after = (model.network.state_dict() for model in (parent(), sham_of(parent(), 2, 3), revised))
+    assert [name for name in after if not torch.equal(after[name], sham[name])] == ["weights"]
+    assert not torch.equal(after["graph.head_weight"], before["graph.head_weight"])
 
 
 @pytest.mark.parametrize("architecture", ["two_path", "paper"])
