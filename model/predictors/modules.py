@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from model.errors import InputError
 from model.predictors.encoder import Encoder
 from model.predictors.network import Network
+from model.randomness import seeded
 
 
 class StackedModules(Network):
@@ -22,8 +23,7 @@ class StackedModules(Network):
         super().__init__(seeds, Encoder(regions))
         modules = []
         for seed in seeds:
-            with torch.random.fork_rng():
-                torch.manual_seed(seed)
+            with seeded(seed, torch.device("cpu")):
                 modules.append(build())
         parameters, buffers = torch.func.stack_module_state(modules)
         self.names = [*parameters, *buffers]

@@ -95,7 +95,7 @@ class Network(nn.Module, ABC):
         shuffled, generator = self.clone(), torch.Generator().manual_seed(seed)
         for parameter in shuffled.parameters():
             flat = parameter.detach().reshape(len(parameter), -1)
-            parameter.data = flat[:, torch.randperm(flat.shape[1], generator=generator)].view_as(parameter)
+            parameter.detach().copy_(flat[:, torch.randperm(flat.shape[1], generator=generator)].view_as(parameter))
         return shuffled
 
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from model.cohort.splits import linked
+from model.randomness import seeded
 
 FOLDS = 5
 MOST_ITERATIONS = 200
@@ -66,8 +67,7 @@ class Curvature:
     @classmethod
     def of(cls, features: Tensor, penalty: Tensor) -> Self:
         centred = (features - features.mean(0)) / len(features) ** 0.5
-        with torch.random.fork_rng():
-            torch.manual_seed(0)
+        with seeded(0, features.device):
             _, singular, components = torch.svd_lowrank(centred, min(MOST_COMPONENTS, *centred.shape), niter=1)
         variances = singular.square()
         rest = (centred.square().sum() - variances.sum()).clamp(min=0) / centred.shape[1]

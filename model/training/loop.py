@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from model.predictors.network import Network, chunks
+from model.randomness import seeded
 from model.scans import Scans
 from model.training.capture import captured
 
@@ -44,8 +45,7 @@ def train(
         optimiser.step()
 
     run = captured(step, features.device) if optimiser.defaults.get("capturable") and not penalties else step
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)  # for dropout in a user's module
+    with seeded(seed, features.device):  # for dropout in a user's module
         for done, rows in enumerate(batches, 1):
             run(rows)
             if finished(done):
