@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold
 
 from model.cohort.cohort import Cohort
 from model.cohort.settings import SplitSettings
 from model.cohort.splits import split_cohort
+from model.predictors.tangent import Tangent
+from model.settings import ModelSettings
 from tools.evaluate.prediction import mae, pcc
 from tools.simulate.cohort import simulate_cohort
 from tools.simulate.settings import PRESETS, SimulationSettings
 
 PENALTIES = np.logspace(-2, 2.5, 14)  # for features of unit mean length
-SHRINKAGE = 0.3
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,10 @@ def _score(cohort: Cohort, seed: int, tangent: bool) -> tuple[float, float]:
 
 
 def _tangent(matrices: np.ndarray, train: np.ndarray) -> np.ndarray:
-    shrunk = (1 - SHRINKAGE) * matrices + SHRINKAGE * np.eye(matrices.shape[1], dtype=np.float32)
-    values, vectors = np.linalg.eigh(shrunk[train].mean(axis=0))
-    whitening = vectors / np.sqrt(values) @ vectors.T
-    values, vectors = np.linalg.eigh(whitening @ shrunk @ whitening)
-    return vectors * np.log(values)[:, None] @ vectors.mT
+    """The predictor's own map, without its weighting."""
+    scans, tangent = torch.from_numpy(matrices), Tangent(matrices.shape[1], ModelSettings().shrinkage)
+    tangent.fit(scans[train], scans[train].mean(0))
+    return (tangent(scans) / tangent.gain).numpy()
 
 
 def main() -> None:
