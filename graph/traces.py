@@ -1,5 +1,6 @@
 """Finding a record, and all that the agent did for it, in a run folder."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_jsonable_python
@@ -20,11 +21,11 @@ class Trace(NamedTuple):
         return to_jsonable_python({**dict(self.record), "inquiry": self.inquiry, "readings": self.readings})
 
 
-def listing(folder: RunFolder, loop: int | None = None) -> list[dict[str, Any]]:
-    """The lines of records.jsonl so far, unvalidated: a long run has over ten thousand."""
+def listing(folder: RunFolder, loop: int | None = None) -> Iterator[dict[str, Any]]:
+    """The lines of records.jsonl so far, unvalidated and one at a time: a long run has over ten thousand."""
     names = [name for number, name in _record_files(folder).items() if loop in (None, number)]
     try:
-        return [from_json(line) for name in names for line in folder.read_bytes(name).splitlines()]
+        yield from (from_json(line) for name in names for line in folder.read_bytes(name).splitlines())
     except ValueError as error:
         raise InputError(f"{folder.path}: its records are damaged ({error}). Copy the run again.") from None
 

@@ -14,6 +14,8 @@ from graph.views import story, wording
 from graph.views.inquiry import inquiry_view, knowledge_view
 from tools.records.revision import Outcome
 
+LISTED = ("id", "outcome", "variable", "reason")  # keeping whole records makes the garbage collector the main cost
+
 
 def trace(
     run: Annotated[Path, typer.Argument(help="A run's folder.", metavar="RUN")],
@@ -32,7 +34,7 @@ def trace(
         typer.echo(json.dumps(told.as_json(), indent=2)) if as_json else _print_story(told)
         return
     rows = [
-        row
+        row if as_json else {name: row[name] for name in LISTED}
         for row in listing(folder, loop)
         if outcome in (None, row["outcome"]) and find.lower() in _title(row).lower()
     ]
