@@ -23,6 +23,7 @@ def read(
     """Read each abstract, and write its findings in the form that --findings takes."""
     settings = agent_settings(agent)
     _check_target(out, overwrite, [papers, *filter(None, [settings.findings])])
+    from agents.readers.findings_file import UNREAD
     from agents.readers.survey import survey
     from graph.folder import RunFolder
     from tools.literature.formats.files import read_papers
@@ -34,7 +35,7 @@ def read(
     RunFolder(out.parent).write_bytes(out.name, "".join(json.dumps(line) + "\n" for line in lines).encode())
     found = [len(line["findings"]) for line in lines if line["findings"]]
     summary = f"{sum(found)} findings in {len(found)} of {len(lines)} papers, written to {out}."
-    if unread := sum(line["why_none"] == "unread" for line in lines):
+    if unread := sum(line["why_none"] == UNREAD for line in lines):
         summary += f" The reader failed on {unread}."
     console.print(plain(summary + (f" {usage.tokens:,} tokens in {usage.requests} calls." if usage.requests else "")))
 
