@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from model.cohort.cohort import Cohort
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 
 def align_regions(cohort: Cohort, regions: pd.DataFrame) -> Cohort:

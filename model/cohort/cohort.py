@@ -1,10 +1,13 @@
-"""A cohort in memory."""
+"""A cohort in memory, and its repeat visits."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
+
+# Scans closer together than this are runs of one visit, and say nothing about ageing.
+SHORTEST_INTERVAL_YEARS = 0.05
 
 
 @dataclass(frozen=True)
@@ -48,3 +51,12 @@ class Cohort:
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, matrices=self.matrices[rows], scans=self.scans.iloc[rows].reset_index(drop=True))
+
+
+def visit_pairs(scans: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of each person's consecutive visits, earlier and later (Eq. 28)."""
+    subjects, ages = pd.factorize(scans["subject"], sort=True)[0], scans["age"].to_numpy(dtype=float)
+    order = np.lexsort((ages, subjects))
+    earlier, later = order[:-1], order[1:]
+    repeat = (subjects[earlier] == subjects[later]) & (ages[later] - ages[earlier] >= SHORTEST_INTERVAL_YEARS)
+    return earlier[repeat], later[repeat]

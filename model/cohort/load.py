@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from model.cohort.cohort import Cohort
-from model.cohort.reading import missing
 from model.cohort.reading.arrays import BINARY, is_cifti
-from model.cohort.reading.cells import extension
-from model.cohort.reading.connectivity import Connectivity, read_connectivity
+from model.cohort.reading.connectivity import Connectivity, read_connectivity, scans_and_regions_to_keep
+from model.cohort.reading.files import FEWEST_SUBJECTS, extension
 from model.cohort.reading.folder import Folder
-from model.cohort.reading.limits import FEWEST_SUBJECTS
 from model.cohort.reading.pairing import Paired, pair
 from model.cohort.reading.records import Log, Scan
 from model.cohort.reading.scan_table import read_scan_table
@@ -20,8 +18,7 @@ from model.cohort.reading.screening import harmonise, scan_frame, screen
 from model.cohort.reading.stacks import from_stack
 from model.cohort.save import is_invented
 from model.cohort.settings import CohortSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 DEFAULTS = CohortSettings()
 
@@ -46,7 +43,7 @@ def load_cohort(path: Path, settings: CohortSettings = DEFAULTS, *, require_age:
     labels = settings.regions or folder.label_table(paired.atlas, paired.only_atlas)
     read = read_connectivity(scans, labels, settings, log)
 
-    usable, covered = missing.keep(read.absent, scans, require_age, log)
+    usable, covered = scans_and_regions_to_keep(read.absent, scans, require_age, log)
     scans = [scan for scan, stays in zip(scans, usable, strict=True) if stays]
     _check_enough(path, scans, FEWEST_SUBJECTS if require_age else 1, log)
     matrices, regions = read.matrices, read.regions
@@ -58,7 +55,7 @@ def load_cohort(path: Path, settings: CohortSettings = DEFAULTS, *, require_age:
         matrices = matrices[np.ix_(usable, covered, covered)]
     elif not usable.all():
         matrices = matrices[usable]
-    _remark(scans, matrices, read, log)
+    _note_oddities(scans, matrices, read, log)
     return Cohort(
         matrices,
         scan_frame(scans, settings),
@@ -109,7 +106,7 @@ def _check_enough(path: Path, scans: list[Scan], fewest: int, log: Log) -> None:
         )
 
 
-def _remark(scans: list[Scan], matrices: np.ndarray, read: Connectivity, log: Log) -> None:
+def _note_oddities(scans: list[Scan], matrices: np.ndarray, read: Connectivity, log: Log) -> None:
     """What is allowed, but may be a slip."""
     if repeated := [name for name, count in Counter(read.regions["name"]).items() if count > 1]:
         log.note(f"Regions that share a name are kept apart, by position: {some(repeated, 5)}.")

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from model.cohort.cohort import Cohort
-from model.cohort.reading.cells import read_json
+from model.cohort.reading.files import read_json
 from model.errors import InputError
 
 MANIFEST = "cohort.json"

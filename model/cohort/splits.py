@@ -10,8 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from model.cohort.cohort import Cohort
 from model.cohort.settings import SplitSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 PARTS = ("train", "validation", "test")
 FEWEST_SUBJECTS = {"train": 10, "validation": 2, "test": 2}

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from model.cohort.cohort import Cohort
+from model.cohort.cohort import Cohort, visit_pairs
 from model.cohort.settings import SplitSettings
-from model.cohort.visits import visit_pairs
 
 # Each seed is measured on the fifth of the training subjects that it left out, and needs several pairs there.
 FEWEST_VISIT_PAIRS = 40

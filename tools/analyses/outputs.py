@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.cohort.visits import visit_pairs
+from model.cohort.cohort import visit_pairs
 from model.predictors.network import Network
 from model.scans import Scans, subject_weights
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder

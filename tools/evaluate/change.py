@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from model.cohort.visits import visit_pairs
+from model.cohort.cohort import visit_pairs
 from tools.evaluate.claims import attribution_mass, top_edges
 
 EPSILON = 1e-8

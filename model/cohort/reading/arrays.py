@@ -1,20 +1,26 @@
-"""Any supported file of connectivity, as `Stored`. Nothing is ever unpickled."""
+"""Reading any supported file of connectivity: text, NumPy, MATLAB or CIFTI. Nothing is ever unpickled."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from model.cohort.reading.cells import extension, heading, open_bytes, readable_as
+from model.cohort.reading.files import (
+    MOST_REGIONS,
+    check_size,
+    check_values,
+    extension,
+    heading,
+    open_bytes,
+    readable_as,
+)
 from model.cohort.reading.grid import read_grid
-from model.cohort.reading.limits import MOST_REGIONS, check_size, check_values
-from model.cohort.reading.matlab import read_matlab
 from model.cohort.reading.records import Labels, Stored
 from model.cohort.settings import CohortSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 TEXT = (".tsv", ".csv", ".txt", ".1d")
 BINARY = (".npy", ".npz", ".mat")
@@ -43,7 +49,7 @@ def read_stored(path: Path, settings: CohortSettings) -> Stored:
             return _cifti(path, stream)
         if kind == ".npy":
             return Stored(_real(path, _npy(path, stream, mapped=path.suffix.lower() == ".npy")))
-        variables = _npz(path, stream) if kind == ".npz" else read_matlab(path, stream)
+        variables = _npz(path, stream) if kind == ".npz" else _matlab(path, stream)
     if "Z" in variables and "names" in variables and settings.variable in (None, "Z"):
         return _conn(path, variables, settings.atlas)
     return _choose(path, variables, settings.variable)
@@ -152,3 +158,43 @@ def _real(path: Path, values: Any) -> np.ndarray:
 def _texts(values: Any) -> Labels:
     items = values if isinstance(values, list) else np.ravel(values).tolist()
     return tuple((item.decode(errors="replace") if isinstance(item, bytes) else str(item)).strip() for item in items)
+
+
+def _matlab(path: Path, stream: IO[bytes]) -> dict[str, Any]:
+    """Old or v7.3. Cell arrays become lists, and a struct's fields become `name.field`."""
+    start = stream.read(520)
+    stream.seek(0)
+    if b"\x89HDF" in (start[:4], start[512:516]):
+        import h5py
+
+        with h5py.File(stream, "r") as file:
+            return dict(_flatten(_from_hdf5(path, file)))
+
+    from scipy.io import loadmat, whosmat
+
+    check_values(path, sum(math.prod(shape) for _, shape, _ in whosmat(stream)))
+    stream.seek(0)
+    return dict(_flatten(loadmat(stream, simplify_cells=True)))
+
+
+def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, np.ndarray) and value.dtype == object:
+            yield prefix + name, list(value.ravel(order="F"))
+        elif not name.startswith("__"):
+            yield prefix + name, value
+
+
+def _from_hdf5(path: Path, node: Any) -> Any:
+    if isinstance(node, Mapping):
+        return {name: _from_hdf5(path, child) for name, child in node.items() if not name.startswith("#")}
+    check_values(path, node.size)
+    values = np.asarray(node[()])
+    if values.dtype == object:
+        return [item if isinstance(item, bytes) else _from_hdf5(path, node.file[item]) for item in values.ravel()]
+    if node.attrs.get("MATLAB_class") in (b"char", "char"):
+        lines = ["".join(map(chr, line)) for line in np.atleast_2d(values.T)]
+        return lines[0] if len(lines) == 1 else lines
+    return values.T.squeeze()  # MATLAB stores its axes in reverse

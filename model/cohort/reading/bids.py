@@ -1,21 +1,23 @@
-"""Connectivity in BIDS derivatives: XCP-D, giga_connectome, HALFpipe, and whatever is named like them."""
+"""Finding connectivity and motion in BIDS derivatives: XCP-D, giga_connectome, HALFpipe and their like."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from model.cohort.reading.arrays import is_cifti
+from model.cohort.reading.files import extension, heading, number, read_json, read_sheets
 from model.cohort.reading.records import Log
 from model.cohort.settings import CohortSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 RUN_KEYS = ("task", "acq", "dir", "run")
 _MATRICES = {"relmat", "conmat", "matrix", "connectome", "connectivity"}
 _REST = re.compile(r"rest(ing)?(state)?(\d*|ap|pa|lr|rl)", re.IGNORECASE)
 _DIRECTION = re.compile(r"ap|pa|lr|rl", re.IGNORECASE)
+_MOTION_COLUMNS = ("meanfd", "fdmean", "meanframewisedisplacement", "framewisedisplacement")
 
 
 @dataclass(frozen=True)
@@ -114,3 +116,39 @@ def _refuse_variants(root: Path, key: str, files: list[BidsFile]) -> None:
 
 def _values(files: Iterable[BidsFile], key: str) -> list[str]:
     return sorted({file.entities[key] for file in files if key in file.entities})
+
+
+class Motion:
+    """Reads mean framewise displacement from the files that a pipeline leaves beside a run."""
+
+    def __init__(self, files: list[Path], log: Log) -> None:
+        self._log = log
+        self._beside: dict[tuple[object, ...], list[Path]] = defaultdict(list)
+        for file in map(BidsFile.of, files):
+            if file.suffix in ("qc", "motion") or (file.suffix, extension(file.path)) == ("timeseries", ".json"):
+                self._beside[_run(file)].append(file.path)
+
+    def mean_fd(self, run: BidsFile) -> float | None:
+        for path in sorted(self._beside[_run(run)], key=lambda path: "_motion." in path.name):  # summaries first
+            try:
+                columns = _columns(path)
+            except InputError:
+                self._log.note("Some motion files could not be read; their runs' motion is unknown.")
+                continue
+            for name in _MOTION_COLUMNS:
+                if known := [value for value in map(number, columns.get(name, ())) if value is not None]:
+                    return fmean(known)
+        return None
+
+
+def _run(file: BidsFile) -> tuple[object, ...]:
+    return file.path.parent, *(file.entities.get(key) for key in ("sub", "ses", *RUN_KEYS))
+
+
+def _columns(path: Path) -> dict[str, list[str]]:
+    if extension(path) == ".json":
+        return {
+            heading(name): [str(value)] for name, value in read_json(path).items() if heading(name) in _MOTION_COLUMNS
+        }
+    rows = [row.cells for row in read_sheets(path)[0]]
+    return {heading(column[0]): list(column[1:]) for column in zip(*rows, strict=False)}

@@ -1,4 +1,4 @@
-"""Reading the kept scans' runs into one array of Pearson r."""
+"""Reading the scans' runs into one array of Pearson r, and deciding what to do about missing parcels."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,16 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from model.cohort.reading.atlas import Atlas
-from model.cohort.reading.labels import read_labels
-from model.cohort.reading.limits import check_size
+from model.cohort.reading.files import check_size
 from model.cohort.reading.matrices import FEWEST_VOLUMES, to_square
-from model.cohort.reading.missing import MOST_MISSING_REGIONS, mark_missing
 from model.cohort.reading.records import Log, Scan
-from model.cohort.reading.scale import Evidence, convert_to_r, weigh
+from model.cohort.reading.regions import Atlas, read_labels
+from model.cohort.reading.scale import ScaleClues, convert_to_r, scale_clues
 from model.cohort.settings import CohortSettings
+from model.errors import some
 
 _SCALES = {"r": "r", "z": "Fisher z"}
+MOST_MISSING_REGIONS = 0.5  # of a scan
+MOST_MISSING_SCANS = 0.2  # of a region
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,16 @@ def read_connectivity(scans: list[Scan], labels: Path | None, settings: CohortSe
     check_size(first.name, len(runs), size)
 
     matrices = np.empty((len(runs), size, size), dtype=np.float32)
-    evidence: list[Evidence] = []
+    clues: list[ScaleClues] = []
     series = 0
     for place, (run, in_test) in enumerate(runs):
         square = to_square(run.name, run.read(), size if listed else None, settings)
         matrices[place] = atlas.arrange(run.name, square)
-        evidence.append(weigh(run.name, matrices[place], square.scale, in_test))
+        clues.append(scale_clues(run.name, matrices[place], square.scale, in_test))
         series += square.volumes is not None
         if square.volumes is not None and square.volumes < FEWEST_VOLUMES:
             log.note(f"A time series of fewer than {FEWEST_VOLUMES} usable volumes counts as wholly missing.")
-    met = convert_to_r(matrices, evidence, settings, log)
+    met = convert_to_r(matrices, clues, settings, log)
     scales = [_SCALES[scale] for scale in sorted(set(met.values()))]
     stored_as = "time series" if series == len(runs) else " and ".join(scales + ["time series"] * bool(series))
 
@@ -76,3 +77,34 @@ def _average_runs(matrices: np.ndarray, absent: np.ndarray, scans: list[Scan], l
             mean = np.tanh(np.nansum(z, axis=0) / (~np.isnan(z)).sum(axis=0))
         matrices[row] = mean if len(runs) > 1 else runs[0]
     return matrices[: len(scans)].copy()
+
+
+def mark_missing(matrix: np.ndarray) -> np.ndarray:
+    """In place: a parcel whose edges are all zero or NaN gets NaN edges, and the diagonal is 1. Returns which."""
+    np.fill_diagonal(matrix, 0)
+    absent = ~(np.abs(matrix) > 0).any(axis=0)
+    if absent.any():
+        matrix[absent] = matrix[:, absent] = np.nan
+    np.fill_diagonal(matrix, 1)
+    return absent
+
+
+def scans_and_regions_to_keep(
+    absent: np.ndarray, scans: list[Scan], drop_regions: bool, log: Log
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which scans and which regions stay, given scans x regions of what is absent. Test scans decide no region."""
+    judges = np.array([not scan.in_test for scan in scans])
+    judges |= not judges.any()
+    covered = ~absent[judges].all(axis=0)
+    covered |= not covered.any() or not drop_regions
+    lost = absent[:, covered].sum(axis=1)
+    usable = lost <= MOST_MISSING_REGIONS * covered.sum()
+    for row in np.flatnonzero(~usable):
+        log.exclude(scans[row].name, f"{lost[row]} of {covered.sum()} regions are missing")
+    judges &= usable
+    regions = np.ones(absent.shape[1], dtype=bool)
+    if drop_regions:
+        regions = absent[judges].sum(axis=0) <= MOST_MISSING_SCANS * judges.sum()
+    if gaps := [scans[row].name for row in np.flatnonzero(usable & absent[:, regions].any(axis=1))]:
+        log.note(f"Missing parcels are filled with the training mean in {len(gaps)} scans: {some(gaps, 5)}.")
+    return usable, regions

@@ -7,9 +7,8 @@ from os import walk
 from pathlib import Path
 
 from model.cohort.reading.arrays import BINARY, is_array_file
-from model.cohort.reading.cells import EXCEL, extension, read_text
-from model.cohort.wording import some
-from model.errors import InputError
+from model.cohort.reading.files import EXCEL, extension, read_text
+from model.errors import InputError, some
 
 _TABLES = (".csv", ".tsv", ".txt", *EXCEL)
 _SKIPPED = {"figures", "log", "logs", "anat", "dwi", "fmap", "sourcedata", "code", "nipype", "work", "__MACOSX"}

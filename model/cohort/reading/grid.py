@@ -1,12 +1,16 @@
-"""A text file of numbers, with or without a title, a header row and a column of labels."""
+"""Reading a text file of numbers, with or without a title, a header row and a column of labels."""
 
+import csv
+import io
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from model.cohort.reading.cells import heading, is_empty, number, readable_as
-from model.cohort.reading.lines import Line, is_text, parse_numbers, read_lines
+from model.cohort.reading.files import find_delimiter, heading, is_empty, number, read_text, readable_as
 from model.cohort.reading.records import Labels, Stored
 from model.errors import InputError
 
@@ -15,22 +19,99 @@ _DECIMAL = re.compile(r"\s*-?\d*[.,]\d+(?![\w.])")
 _WHOLE = re.compile(r"\s*\d+\s*")
 
 
+@dataclass(frozen=True)
+class Line:
+    """Splitting a line into cells is slow, so it is left until needed."""
+
+    number: int
+    text: str
+    delimiter: str | None  # None for runs of spaces
+
+    @cached_property
+    def cells(self) -> list[str]:
+        if '"' not in self.text:
+            return self.text.split(self.delimiter)
+        text = self.text if self.delimiter else self.text.strip()
+        return next(csv.reader([text], delimiter=self.delimiter or " ", skipinitialspace=True))
+
+    @property
+    def first(self) -> str:
+        return self.cells[0] if '"' in self.text else self.text.split(self.delimiter, 1)[0]
+
+    @property
+    def width(self) -> int:
+        return self.text.count(self.delimiter) + 1 if self.delimiter and '"' not in self.text else len(self.cells)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.text.strip(" \t;,")
+
+    @property
+    def is_comment(self) -> bool:
+        """Excel's errors, such as #DIV/0!, start alike."""
+        return self.text.lstrip().startswith("#") and not re.fullmatch(r"#[A-Z/0]+[!?]|#N/A", self.first)
+
+
+def _read_lines(path: Path) -> list[Line]:
+    texts = [(place, text) for place, text in enumerate(read_text(path).splitlines(), 1) if text.strip(" ")]
+    sample = max((text for _, text in texts[-3:]), key=len, default="")
+    marks = "\t;" if re.search(r",\d+(e[-+]?\d+)? +-?\d+,", sample) else "\t;,"  # spaces between decimal commas
+    delimiter = find_delimiter([sample], marks)
+    return [Line(place, text, delimiter) for place, text in texts if delimiter or text.strip()]
+
+
+def _is_text(cell: str) -> bool:
+    return number(cell) is None and not is_empty(cell)
+
+
+def _parse_numbers(path: Path, lines: list[Line], skip: int) -> np.ndarray:
+    """Without the first `skip` columns. A blank line is a row of NaN."""
+    filled = [line for line in lines if not line.is_blank]
+    width = filled[0].width
+    for line in filled:
+        if line.width != width:
+            raise InputError(
+                f"{path}, line {line.number}: expected {width} values like the first row, and found {line.width}. "
+                "Check that the file is whole."
+            )
+    values = np.full((len(lines), width - skip), np.nan)
+    rows = [not line.is_blank for line in lines]
+    text = io.StringIO("\n".join(line.text for line in filled))
+    try:
+        separator = filled[0].delimiter or r"\s+"
+        values[rows] = pd.read_csv(text, sep=separator, header=None, usecols=range(skip, width), dtype=float)
+    except ValueError:  # decimal commas, or a bad cell to name
+        values[rows] = [[_number(path, line, cell) for cell in line.cells[skip:]] for line in filled]
+    return values
+
+
+def _number(path: Path, line: Line, cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        if _is_text(cell):
+            raise InputError(
+                f"{path}, line {line.number}: expected a number, and found {cell[:40]!r}. Write a missing value as n/a."
+            ) from None
+        return np.nan if (value := number(cell)) is None else value
+
+
 def read_grid(path: Path) -> Stored:
-    lines = read_lines(path)
+    lines = _read_lines(path)
     with readable_as(path, "a table of numbers"):
         numeric = (line for line in reversed(lines) if any(number(cell) is not None for cell in line.cells))
         last = next((line.cells for line in numeric if not line.is_comment), None)
         if last is not None:
             return _grid(path, lines, last)
         if len(lines) > 2 and lines[-1].width > 2 and all(map(is_empty, lines[-1].cells[1:])):  # no parcel is covered
-            size = lines[-1].width - is_text(lines[-1].first)
+            size = lines[-1].width - _is_text(lines[-1].first)
             return Stored(np.full((size, size), np.nan))
     raise InputError(f"{path}: expected a matrix or a time series, and found no numbers. Check that it is a scan.")
 
 
 def _grid(path: Path, lines: list[Line], last: list[str]) -> Stored:
     """The last row of numbers shows the width, and how many columns of text come first."""
-    skip = next(place for place, cell in enumerate(last) if not is_text(cell))
+    skip = next(place for place, cell in enumerate(last) if not _is_text(cell))
     if any(_DECIMAL.match(line.first) for line in lines[-5:]):  # a bad cell among numbers is no label
         skip = 0
     start = next((place for place, line in enumerate(lines) if _starts_body(line, skip)), 0)
@@ -46,7 +127,7 @@ def _grid(path: Path, lines: list[Line], last: list[str]) -> Stored:
     if not skip and len(last) > 2:
         skip = int(_are_ids([line.first for line in body], last[1:]) or bool(header and heading(header[0]) in _TIME))
 
-    values = parse_numbers(path, body, skip)
+    values = _parse_numbers(path, body, skip)
     rows, width = _without_blanks(body, header, values)
     return Stored(
         values[rows, :width],
@@ -60,7 +141,7 @@ def _starts_body(line: Line, skip: int) -> bool:
     cells = line.cells[skip:]
     if line.is_comment or line.is_blank or not any(cells):
         return False
-    texts = sum(map(is_text, cells))
+    texts = sum(map(_is_text, cells))
     return not texts or sum(number(cell) is not None for cell in cells) > 2 * texts
 
 

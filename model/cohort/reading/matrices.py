@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from model.cohort.align import positions
-from model.cohort.reading.limits import check_size
+from model.cohort.reading.files import check_size
 from model.cohort.reading.records import Labels, Stored
 from model.cohort.settings import CohortSettings, Values
 from model.errors import InputError

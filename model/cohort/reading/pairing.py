@@ -1,27 +1,31 @@
-"""Giving each row of the scan table its files, whichever way the folder is laid out."""
+"""Pairing each row of the scan table with its files, whichever way the folder is laid out."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from model.cohort.ids import session_key, subject_key
 from model.cohort.reading.arrays import BINARY, read_stored
-from model.cohort.reading.bids import BidsFile, choose_files
-from model.cohort.reading.cells import extension
-from model.cohort.reading.filenames import owners
+from model.cohort.reading.bids import BidsFile, Motion, choose_files
+from model.cohort.reading.files import extension
 from model.cohort.reading.folder import Folder
-from model.cohort.reading.motion import Motion
 from model.cohort.reading.records import Log, Run, Scan, Stored
 from model.cohort.reading.stacks import from_stack
 from model.cohort.settings import CohortSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 Visits = dict[tuple[str, str | None], list[Run]]
 _CONN = re.compile(r"resultsROI_(?:Subject(\d+)_)?(Condition\d+)\.mat")
 _STACK = re.compile(r"(matrices|connectomes|connectivity|fc|timeseries|edges)\.", re.IGNORECASE)
+_SESSION = re.compile(
+    r"(?<![a-z0-9])(?:ses-([a-z0-9]+)|((?:session|ses|visit|wave|tp|[swvt])[-_]?\d+))(?![a-z0-9])", re.I
+)
+_RUN = re.compile(r"(?<![a-z0-9])run[-_]?\d+", re.IGNORECASE)
+_DISTINCTIVE = 4  # an id this long is no run number
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def pair(folder: Folder, table: Path | None, scans: list[Scan] | None, settings:
 
 def _is_stack(folder: Folder, path: Path, files: list[Path], scans: list[Scan], settings: CohortSettings) -> bool:
     """A lone file holds everyone, unless it is named after a subject or is the one scan of a cohort without a table."""
-    named = owners(folder, files, {subject_key(scan.subject) for scan in scans})
+    named = _named_files(folder, files, {subject_key(scan.subject) for scan in scans})
     if len(named) > 1:
         return False
     stored = read_stored(path, settings)
@@ -149,7 +153,7 @@ def _from_names(
     if scans is None:
         visits.update({(folder.relative(path).partition(".")[0], None): [_run(path, settings)] for path in files})
     else:
-        owned = owners(folder, files, {subject_key(scan.subject) for scan in scans})
+        owned = _named_files(folder, files, {subject_key(scan.subject) for scan in scans})
         for path, subject, session in owned:
             visits[subject, session].append(replace(_run(path, settings), label=folder.relative(path)))
         stems = {path.with_name(path.name.partition(".")[0]) for path, _, _ in owned}
@@ -209,3 +213,49 @@ def _refuse_unclear_ids(folder: Folder, scans: list[Scan], visits: Visits) -> No
             f"{folder.root}: the files' sessions are {some(sorted(in_files))}, but the table's are "
             f"{some(sorted(in_table))}. Number them alike."
         )
+
+
+class NamedFile(NamedTuple):
+    path: Path
+    subject: str
+    session: str | None
+
+
+def _named_files(folder: Folder, files: list[Path], subjects: Set[str]) -> list[NamedFile]:
+    """Each file's subject and session, from names such as `Pitt_0050003_rois_ho.1D` and `1001_s2_d160.txt`.
+
+    The id's place in the name is the one that tells most subjects apart, so `7_run_1` is not subject 1's.
+    """
+    names = {path: folder.relative(path).removesuffix(".gz")[: -len(extension(path))] for path in files}
+    mentions = {path: list(_mentions(name, subjects)) for path, name in names.items()}
+    told_apart: dict[int, set[str]] = defaultdict(set)
+    for found in mentions.values():
+        for place, subject, _ in found:
+            told_apart[place].add(subject)
+    best = max(told_apart, key=lambda place: (len(told_apart[place]), -place), default=None)
+
+    versions: dict[tuple[str, str | None], dict[str, Path]] = defaultdict(dict)
+    for path, found in mentions.items():
+        own = [one for one in found if one[0] == best] or [one for one in found if len(one[1]) >= _DISTINCTIVE]
+        if own:
+            _, subject, (start, end) = max(own, key=lambda one: len(one[1]))
+            rest = f"{names[path][:start]}*{names[path][end:]}".replace(names[path][start:end], "*", len(subject) > 3)
+            session = _SESSION.search(rest)
+            # The same name with another extension is the same scan, saved twice.
+            versions[subject, session and (session[1] or session[2])].setdefault(rest, path)
+    for visit in versions.values():
+        if len({_RUN.sub("", rest) for rest in visit}) > 1:
+            raise InputError(
+                f"{folder.root}: one scan has several files: {some(map(folder.relative, visit.values()))}. "
+                "Choose with --match TEXT from the path, or list each scan's file in a `file` column."
+            )
+    return [NamedFile(path, *visit) for visit, paths in versions.items() for path in paths.values()]
+
+
+def _mentions(name: str, subjects: Set[str]) -> Iterator[tuple[int, str, tuple[int, int]]]:
+    """Each stretch of up to five words that is a subject's id, with the number of words before it."""
+    words = list(re.finditer(r"[^\W_]+", name))
+    for place, first in enumerate(words):
+        for last in words[place : place + 5]:
+            if (key := subject_key(name[first.start() : last.end()])) in subjects:
+                yield place, key, (first.start(), last.end())

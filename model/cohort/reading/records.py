@@ -1,4 +1,4 @@
-"""What the reading steps hand to each other."""
+"""The records that the reading steps share: a file's numbers, a run, a scan, and the log."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -63,7 +63,7 @@ class Scan:
 
 @dataclass
 class Log:
-    """Everything that reading decided on the user's behalf."""
+    """The notes and exclusions that reading made."""
 
     notes: list[str] = field(default_factory=list)
     excluded: list[Exclusion] = field(default_factory=list)

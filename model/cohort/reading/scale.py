@@ -20,7 +20,7 @@ LARGEST_Z = 20  # atanh of the last float64 below 1 is 18.7
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ScaleClues:
     name: str
     in_test: bool
     stated: Values | None
@@ -29,7 +29,7 @@ class Evidence:
     near_one: int  # edges from 0.9 to 1
 
 
-def weigh(name: str, matrix: np.ndarray, stated: Values | None, in_test: bool) -> Evidence:
+def scale_clues(name: str, matrix: np.ndarray, stated: Values | None, in_test: bool) -> ScaleClues:
     size = np.abs(matrix)
     np.fill_diagonal(size, 0)
     largest = float(np.fmax.reduce(size, axis=None))
@@ -48,24 +48,24 @@ def weigh(name: str, matrix: np.ndarray, stated: Values | None, in_test: bool) -
         kind = "infinite"  # or as near as rounding and clipping let it come
     else:
         kind = "varying"
-    return Evidence(name, in_test, stated, kind, largest, int(np.count_nonzero(size > 0.9)) // 2)
+    return ScaleClues(name, in_test, stated, kind, largest, int(np.count_nonzero(size > 0.9)) // 2)
 
 
 def convert_to_r(
-    matrices: np.ndarray, evidence: list[Evidence], settings: CohortSettings, log: Log
+    matrices: np.ndarray, clues: list[ScaleClues], settings: CohortSettings, log: Log
 ) -> dict[tuple[Diagonal, Values | None], Values]:
     """In place. Returns the scale of each kind of file that was met: its diagonal, and the scale that it states."""
     declared = "z" if settings.connectivity == "tangent" else settings.values
     if settings.connectivity == "tangent":
         log.note("Tangent values were put between -1 and 1 by tanh, which keeps their order and sign.")
     groups: dict[tuple[Diagonal, Values | None], list[int]] = defaultdict(list)
-    for place, one in enumerate(evidence):
+    for place, one in enumerate(clues):
         if one.largest:  # an empty matrix says nothing
             groups[one.diagonal, one.stated].append(place)
     met = {}
     for (diagonal, stated), places in groups.items():
-        group = [evidence[place] for place in places]
-        scale = stated or declared or _judge([one for one in group if not one.in_test] or group, log)
+        group = [clues[place] for place in places]
+        scale = stated or declared or _infer_scale([one for one in group if not one.in_test] or group, log)
         worst = max(group, key=lambda one: one.largest)
         if worst.largest > (1 + ROUNDING if scale == "r" else LARGEST_Z):
             remedy = "Correct the file, or pass --values z." if worst.largest <= LARGEST_Z else "Save correlations."
@@ -74,13 +74,13 @@ def convert_to_r(
         for place in places:
             if scale == "z":
                 np.tanh(matrices[place], out=matrices[place])
-            elif evidence[place].largest > 1:
+            elif clues[place].largest > 1:
                 np.clip(matrices[place], -1, 1, out=matrices[place])
         met[diagonal, stated] = scale
     return met
 
 
-def _judge(group: list[Evidence], log: Log) -> Values:
+def _infer_scale(group: list[ScaleClues], log: Log) -> Values:
     diagonal = group[0].diagonal
     beyond = sum(one.largest > 1 + ROUNDING for one in group) / len(group)
     if diagonal == "varying":

@@ -1,4 +1,4 @@
-"""Checking what the table says about people, and deciding which scans it rules out."""
+"""Checking the scan table's values, and excluding scans without an age, a file or low enough motion."""
 
 import re
 from collections import defaultdict
@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from model.cohort.ids import session_key, subject_key
-from model.cohort.reading.cells import heading, is_empty, number
+from model.cohort.reading.files import heading, is_empty, number
 from model.cohort.reading.records import Log, Scan
 from model.cohort.settings import CohortSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 OLDEST = 120
 _SPLITS = {

@@ -1,4 +1,4 @@
-"""One file that holds every scan."""
+"""Pairing the table's rows with the scans in one file that holds them all."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,12 +11,11 @@ import numpy as np
 from model.cohort.align import positions
 from model.cohort.ids import subject_key
 from model.cohort.reading.arrays import read_stored
-from model.cohort.reading.limits import check_size
+from model.cohort.reading.files import check_size
 from model.cohort.reading.matrices import is_symmetric
 from model.cohort.reading.records import Log, Run, Scan, Stored
 from model.cohort.settings import CohortSettings
-from model.cohort.wording import some
-from model.errors import InputError
+from model.errors import InputError, some
 
 
 def from_stack(path: Path, scans: list[Scan] | None, settings: CohortSettings, log: Log) -> list[Scan]:

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from model.cohort.cohort import visit_pairs
 from model.cohort.settings import SplitSettings
 from model.cohort.splits import split_cohort
-from model.cohort.visits import visit_pairs
 from tools.anatomy.families import families, family_edges
 from tools.anatomy.regions import understand_regions
 from tools.simulate.atlas import atlas

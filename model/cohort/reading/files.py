@@ -1,4 +1,4 @@
-"""Text and Excel files as rows of cells."""
+"""Opening files within the stated limits, and reading text and Excel files as rows of cells."""
 
 import csv
 import gzip
@@ -11,12 +11,31 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from model.cohort.reading.limits import MOST_TEXT_BYTES
 from model.errors import InputError
 
+FEWEST_SUBJECTS = 15
+MOST_SCANS = 200_000
+MOST_REGIONS = 2_000
+MOST_VALUES = 2_000_000_000  # 8 GB as float32
+MOST_TEXT_BYTES = 256 * 2**20
 EXCEL = (".xlsx", ".xlsm")
 EMPTY = frozenset({"", "n/a", "na", "nan", "#n/a", "null", "<na>", ".", "-", "?"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE)
+
+
+def check_size(where: object, scans: int, regions: int = 0) -> None:
+    if regions > MOST_REGIONS:
+        raise InputError(f"{where}: {regions:,} regions, and the limit is {MOST_REGIONS:,}. Use a coarser atlas.")
+    if scans > MOST_SCANS:
+        raise InputError(f"{where}: {scans:,} scans, and the limit is {MOST_SCANS:,}. Use a subset.")
+    check_values(where, scans * regions**2)
+
+
+def check_values(where: object, values: int) -> None:
+    if values > MOST_VALUES:
+        raise InputError(
+            f"{where}: {values:,} values, and the limit is {MOST_VALUES:,}. Use fewer scans or a coarser atlas."
+        )
 
 
 class Row(NamedTuple):
@@ -86,12 +105,15 @@ def heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.casefold())
 
 
+def find_delimiter(lines: list[str], marks: str) -> str | None:
+    """The first of `marks` that most lines have. One in quotes or brackets belongs to a name."""
+    bare = [re.sub(r'"[^"]*"|\([^()]*\)', "", line) for line in lines if line.strip(" ")]
+    return next((mark for mark in marks if 2 * sum(mark in line for line in bare) > len(bare)), None)
+
+
 def _delimited(path: Path) -> list[Row]:
     text = read_text(path)
-    # Commas in quotes or brackets belong to a name.
-    lines = [re.sub(r'"[^"]*"|\([^()]*\)', "", line) for line in text[:100_000].splitlines() if line.strip()]
-    used = (mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines))
-    delimiter = next(used, "\t")
+    delimiter = find_delimiter(text[:100_000].splitlines(), "\t;|,") or "\t"
     with readable_as(path, "a table"):
         reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
         return [Row(reader.line_num, cells) for cells in reader]
