@@ -1,13 +1,11 @@
-"""Understand a cohort's regions: the term, side and network of each."""
+"""Map each of a cohort's regions to a term, a side and a network."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tools.anatomy.labels import read_labels
-from tools.anatomy.networks import network_named
-from tools.anatomy.spelling import SIDES, Side, spell_out, split_words
-from tools.anatomy.tables import Place
+from tools.anatomy.spelling import SIDES, Side, network_named, spell_out, split_words
+from tools.anatomy.tables import Place, read_labels
 from tools.anatomy.vocabulary import TERMS, lineage, resolve_term
 from tools.records.base import Record
 

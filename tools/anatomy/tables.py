@@ -1,4 +1,4 @@
-"""The label tables in atlases/, one TOML file an atlas.
+"""Look labels up in the tables in atlases/, one TOML file an atlas. A label is matched whole or not at all.
 
 A line `term.network = "label, label"` gives the labels' region term and the network in which that
 anatomy mostly lies. Either may be `none`. Labels under `[anywhere]` mean the same in any list. Those
@@ -6,14 +6,20 @@ under `[in_atlas]` hold only in a list that has two of the atlas's `signature` l
 `[after_network]` only after a network's name.
 """
 
+import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from tools.anatomy.spelling import key_of, split_words
+from tools.anatomy.spelling import Spelling, key_of, leading_network, split_words
 from tools.anatomy.vocabulary import TERMS
+
+_CEREBELLAR_LOBULE = re.compile(
+    r"(cerebell?(um|ar)|vermis|crus)+(region)?[\d.ivxab]*|(cereb|ver)\d+|buckner2011\.1?7networks\d+"
+)
+_LONGEST_CODE = 7
 
 
 class Place(NamedTuple):
@@ -87,3 +93,43 @@ def _table(section: dict[str, dict[str, str]]) -> Table:
         for network, labels in networks.items()
         for key in _keys(labels)
     }
+
+
+def read_labels(spellings: Sequence[Spelling]) -> list[Place]:
+    """What each label says, given the atlases that the list as a whole belongs to."""
+    context = context_table({key_of(spelling.words) for spelling in spellings})
+    return [_read(spelling, context) for spelling in spellings]
+
+
+def _read(spelling: Spelling, context: Table) -> Place:
+    key = key_of(spelling.words)
+    place = context.get(key) or _network_parcel(spelling.words) or _anatomy(key)
+    if place is None and len(key) <= _LONGEST_CODE:
+        # A code with its meaning in brackets: "PC (Cingulate Gyrus, posterior division)".
+        place = _anatomy(key_of(spelling.gloss))
+    return place or Place()
+
+
+def _anatomy(key: str) -> Place | None:
+    if _CEREBELLAR_LOBULE.fullmatch(key):
+        return Place("cerebellum")
+    return common_table().get(key) or common_table().get(_unnumbered(key))
+
+
+def _network_parcel(words: Sequence[str]) -> Place | None:
+    """Read a network's name, then perhaps an area, then perhaps a number: "7Networks_LH_Default_Temp_1"."""
+    declared = bool(words and re.fullmatch(r"\d*networks", words[0]))
+    network, rest = leading_network(words[1:] if declared else words)
+    if network is None:
+        return _anatomy(key_of(rest)) if declared else None
+    if all(word.isdigit() for word in rest):
+        return Place(network=network)
+    area = _unnumbered(key_of(rest))
+    place = after_network_table().get(key_of([*network.split("_"), area])) or after_network_table().get(area)
+    if area and (place or declared):
+        return Place(place.term if place else None, network)
+    return None
+
+
+def _unnumbered(key: str) -> str:
+    return key.rstrip("0123456789.")

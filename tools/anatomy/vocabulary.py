@@ -1,11 +1,13 @@
-"""The anatomical terms that questions, findings and atlas regions all share."""
+"""The anatomical terms that questions, findings and atlas regions all share. They are listed in vocabulary.toml."""
 
 import re
-from typing import Literal
+import tomllib
+from importlib.resources import files
+from typing import Literal, get_args
 
 from tools.records.base import Record
 
-TermKind = Literal["network", "region", "global"]
+TermKind = Literal["global", "network", "region"]
 
 
 class Term(Record):
@@ -15,165 +17,32 @@ class Term(Record):
     kind: TermKind
     label: str
     synonyms: tuple[str, ...]
+    related: tuple[str, ...] = ()  # further words to search for
+    in_prose: tuple[str, ...] = ()  # further patterns that name it in running text
     abbreviations: tuple[str, ...] = ()
     mesh: tuple[str, ...] = ()
     parent: str | None = None
 
 
-def _term(
-    kind: TermKind,
-    name: str,
-    synonyms: str,
-    abbreviations: str = "",
-    mesh: str = "",
-    parent: str | None = None,
-) -> Term:
-    """Build a term from comma-separated lists. The first synonym is its label."""
-    phrases, short, headings = (tuple(filter(None, text.split(", "))) for text in (synonyms, abbreviations, mesh))
+def _term(kind: TermKind, name: str, entry: dict[str, str]) -> Term:
+    def listed(field: str) -> tuple[str, ...]:
+        return tuple(phrase.strip() for phrase in entry.get(field, "").split(",") if phrase)
+
     return Term(
         name=name,
         kind=kind,
-        label=phrases[0],
-        synonyms=phrases,
-        abbreviations=short,
-        mesh=headings,
-        parent=parent,
+        label=listed("synonyms")[0],
+        synonyms=listed("synonyms"),
+        related=tuple(phrase.removeprefix("~") for phrase in listed("related")),
+        in_prose=tuple(phrase for phrase in listed("related") + listed("patterns") if not phrase.startswith("~")),
+        abbreviations=listed("abbreviations"),
+        mesh=listed("mesh"),
+        parent=entry.get("parent"),
     )
 
 
-_TERMS = (
-    _term("global", "whole_brain", "whole brain, brain-wide, global connectivity"),
-    _term(
-        "network", "default_mode", "default mode network, default mode, default network", "DMN", "Default Mode Network"
-    ),
-    _term(
-        "network", "salience", "salience network, salience, cingulo-opercular, ventral attention", "SN, SAL, VAN, CON"
-    ),
-    _term(
-        "network",
-        "frontoparietal",
-        "frontoparietal network, frontoparietal, fronto-parietal, executive control, central executive, "
-        "executive network, cognitive control network",
-        "FPN, FPCN, ECN, CEN",
-    ),
-    _term("network", "dorsal_attention", "dorsal attention network, dorsal attention, dorsal attentional", "DAN"),
-    _term(
-        "network",
-        "sensorimotor",
-        "sensorimotor network, sensorimotor, sensory-motor, somatomotor, motor network",
-        "SMN",
-    ),
-    _term("network", "visual", "visual network, visual system", "VIS, VN"),
-    _term("network", "auditory", "auditory network, auditory system", "AUD"),
-    _term("network", "limbic", "limbic network, limbic", "LIM", "Limbic System"),
-    _term("network", "language", "language network, language system"),
-    _term(
-        "region",
-        "posterior_cingulate",
-        "posterior cingulate cortex, posterior cingulate, retrosplenial",
-        "PCC, RSC",
-        "Gyrus Cinguli",
-    ),
-    _term("region", "precuneus", "precuneus, precuneal", "PCu, PCUN", parent="parietal"),
-    _term(
-        "region",
-        "anterior_cingulate",
-        "anterior cingulate cortex, anterior cingulate, mid-cingulate, midcingulate, middle cingulate",
-        "ACC, dACC, MCC",
-        "Gyrus Cinguli",
-    ),
-    _term("region", "frontal", "frontal cortex, frontal lobe, prefrontal cortex", "PFC", "Frontal Lobe"),
-    _term(
-        "region",
-        "medial_prefrontal",
-        "medial prefrontal cortex, medial prefrontal, ventromedial prefrontal, dorsomedial prefrontal, medial frontal",
-        "mPFC, vmPFC, dmPFC",
-        "Prefrontal Cortex",
-        "frontal",
-    ),
-    _term(
-        "region",
-        "lateral_prefrontal",
-        "lateral prefrontal cortex, lateral prefrontal, dorsolateral prefrontal, ventrolateral prefrontal, "
-        "middle frontal, inferior frontal",
-        "dlPFC, vlPFC, MFG, IFG",
-        "Dorsolateral Prefrontal Cortex",
-        "frontal",
-    ),
-    _term("region", "orbitofrontal", "orbitofrontal cortex, orbitofrontal, orbital frontal", "OFC", parent="frontal"),
-    _term(
-        "region",
-        "motor_cortex",
-        "motor cortex, primary motor, precentral, premotor, supplementary motor",
-        "M1, SMA",
-        "Motor Cortex",
-        "frontal",
-    ),
-    _term("region", "insula", "insula, insular", "", "Insular Cortex"),
-    _term("region", "parietal", "parietal cortex, parietal lobe", "", "Parietal Lobe"),
-    _term(
-        "region",
-        "inferior_parietal",
-        "inferior parietal lobule, inferior parietal, angular gyrus, supramarginal",
-        "IPL, SMG",
-        parent="parietal",
-    ),
-    _term("region", "superior_parietal", "superior parietal lobule, superior parietal", "SPL", parent="parietal"),
-    _term(
-        "region",
-        "somatosensory_cortex",
-        "somatosensory cortex, somatosensory, postcentral",
-        "S1",
-        "Somatosensory Cortex",
-        "parietal",
-    ),
-    _term(
-        "region",
-        "lateral_temporal",
-        "lateral temporal cortex, lateral temporal, superior temporal, middle temporal, inferior temporal, "
-        "temporal pole",
-        "STG, MTG, ITG",
-        "Temporal Lobe",
-    ),
-    _term(
-        "region",
-        "occipital",
-        "occipital cortex, occipital, visual cortex, fusiform, lingual gyrus, cuneus, calcarine",
-        "V1",
-        "Occipital Lobe, Visual Cortex",
-    ),
-    _term("region", "hippocampus", "hippocampus, hippocampal, hippocampi", "", "Hippocampus"),
-    _term(
-        "region",
-        "parahippocampal",
-        "parahippocampal cortex, parahippocampal, parahippocampus, entorhinal, perirhinal, medial temporal",
-        "PHG, MTL",
-        "Parahippocampal Gyrus, Entorhinal Cortex",
-    ),
-    _term("region", "amygdala", "amygdala, amygdalar, amygdalae", "", "Amygdala"),
-    _term("region", "thalamus", "thalamus, thalamic, thalamocortical", "", "Thalamus"),
-    _term(
-        "region",
-        "striatum",
-        "striatum, striatal, accumbens, basal ganglia",
-        "NAcc",
-        "Corpus Striatum, Nucleus Accumbens, Basal Ganglia",
-    ),
-    _term("region", "caudate", "caudate nucleus, caudate", "", "Caudate Nucleus", "striatum"),
-    _term("region", "putamen", "putamen, putaminal", "", "Putamen", "striatum"),
-    _term("region", "pallidum", "pallidum, globus pallidus, pallidal", "GPe, GPi", "Globus Pallidus", "striatum"),
-    _term(
-        "region",
-        "ventral_diencephalon",
-        "ventral diencephalon, hypothalamus, subthalamic",
-        "STN",
-        "Hypothalamus, Subthalamic Nucleus",
-    ),
-    _term("region", "cerebellum", "cerebellum, cerebellar, vermis", "", "Cerebellum"),
-    _term("region", "brainstem", "brainstem, brain stem, midbrain, pons", "", "Brain Stem"),
-)
-
-TERMS: dict[str, Term] = {term.name: term for term in _TERMS}
+_FILE = tomllib.loads(files("tools.anatomy").joinpath("vocabulary.toml").read_text("utf-8"))
+TERMS = {name: _term(kind, name, entry) for kind in get_args(TermKind) for name, entry in _FILE[kind].items()}
 
 
 def _key(text: str) -> str:
@@ -181,7 +50,7 @@ def _key(text: str) -> str:
     return "".join(re.findall(r"[a-z0-9]+", text.lower()))
 
 
-_NAMES = {_key(spelling): term.name for term in _TERMS for spelling in (term.name, *term.synonyms, *term.abbreviations)}
+_NAMES = {_key(text): name for name, term in TERMS.items() for text in (name, *term.synonyms, *term.abbreviations)}
 
 
 def resolve_term(text: str) -> str | None:

@@ -38,31 +38,12 @@ SIMILARITY = _clause(
 )
 MODELS = _clause("models, neural networks, deep learning, seeds, initializations", "Machine Learning")
 
-# A paper on a part of a region, or under an older name, often never names the region itself.
-_PARTS = {
-    "frontoparietal": "control network, executive",
-    "dorsal_attention": "attention network",
-    "sensorimotor": "motor, somatosensory",
-    "anterior_cingulate": "subgenual, paracingulate",
-    "frontal": "prefrontal, fronto, frontostriatal",
-    "lateral_prefrontal": "superior frontal, broca",
-    "parietal": "intraparietal, parieto",
-    "inferior_parietal": "temporoparietal, temporo parietal, lateral parietal",
-    "lateral_temporal": "temporal cortex, temporal gyrus, temporal lobe, anterior temporal, wernicke",
-    "occipital": "extrastriate, visual word form, occipito",
-    "hippocampus": "dentate gyrus, subiculum",
-    "thalamus": "thalamo, pulvinar",
-    "striatum": "corticostriatal, frontostriatal",
-    "cerebellum": "cerebello, dentate nucleus",
-    "brainstem": "locus coeruleus, ventral tegmental, substantia nigra, raphe, periaqueductal",
-}
-
 
 @cache
 def anatomy(name: str) -> Clause:
     """A term's synonyms and MeSH headings. Abbreviations are left out: an abstract spells them out first."""
     term = TERMS[name]
-    phrases = dict.fromkeys(words(phrase) for phrase in (name, *term.synonyms, *_PARTS.get(name, name).split(", ")))
+    phrases = dict.fromkeys(words(phrase) for phrase in (name, *term.synonyms, *term.related))
     shortest = [p for p in phrases if not any(f" {other} " in f" {p} " for other in phrases if other != p)]
     return Clause(phrases=tuple(shortest), mesh=term.mesh)
 

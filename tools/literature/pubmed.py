@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from tools.literature.errors import LiteratureError, Outage
 from tools.literature.eutils import EUtilities
-from tools.literature.formats.pubmed_xml import article_to_paper, articles
+from tools.literature.formats.pubmed import article_to_paper, articles
 from tools.literature.journal import Journal
 from tools.literature.query import Query, pubmed_syntax
 from tools.literature.source import Matches

@@ -1,9 +1,7 @@
 """Whether a study, or one of its findings, is about the people and the measurement that a topic asks about (B.5)."""
 
-import re
-from functools import lru_cache
-
-from tools.records.knowledge import THEME_OF, Ages, Finding, Measure, Paper, Stage, StudyScope, StudyType, Topic
+from tools.literature.validation import study_type
+from tools.records.knowledge import THEME_OF, Ages, Finding, Measure, Paper, Stage, StudyScope, Topic
 
 ASSUMED_AGES: dict[Stage, Ages] = {"adult": (18, 90), "development": (0, 18)}
 CHILDHOOD_ENDS, YOUTH_ENDS, AGEING_BEGINS = 12, 30, 50
@@ -11,13 +9,6 @@ MIN_OVERLAP_YEARS = 5
 OTHER_AGES = "other ages: "
 FOLLOWS_PEOPLE: frozenset[Measure] = frozenset(
     {"mean_change", "individual_direction", "individual_magnitude", "interval_distance"}
-)
-
-_META = re.compile(r"meta-?analy", re.I)
-_REVIEW = re.compile(
-    r"\b(?:(?:this|present|current) (?:\w+ )?(?:review|overview|chapter)|we (?:\w+ )?review|(?:article|paper) reviews"
-    r"|(?:a|systematic|narrative|literature) review)\b(?! board)",
-    re.I,
 )
 
 
@@ -43,7 +34,7 @@ def corrected(study: StudyScope, paper: Paper) -> StudyScope:
     if "animals" in headings and "humans" not in headings:
         update["species"] = "animal"
     if study.study_type == "primary":
-        update["study_type"] = _study_type(paper)
+        update["study_type"] = study_type(paper)
     return study.model_copy(update=update)
 
 
@@ -75,11 +66,3 @@ def _age_mismatch(topic: Topic, stage: Stage | None, ages: Ages | None, finding:
     elif finding and stage == "development" and first > CHILDHOOD_ENDS:
         return f"children of unstated age, which counts only for ages that start by {CHILDHOOD_ENDS}"
     return None
-
-
-@lru_cache(maxsize=50_000)
-def _study_type(paper: Paper) -> StudyType:
-    types = " ".join(paper.publication_types).lower()
-    if _META.search(f"{types} {paper.title}"):
-        return "meta-analysis"
-    return "review" if "review" in types or _REVIEW.search(f"{paper.title} {paper.abstract}") else "primary"

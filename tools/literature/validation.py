@@ -1,4 +1,7 @@
-"""Bibliographic validation (B.3): is this a real, standing report of research? What a record lacks is unknown."""
+"""Bibliographic validation (B.3): whether a record is a report of research that is not retracted, and of which type.
+
+A missing field counts as unknown.
+"""
 
 import re
 from collections import defaultdict
@@ -6,7 +9,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
-from tools.records.knowledge import Paper
+from tools.records.knowledge import Paper, StudyType
 
 _IDENTIFIER = re.compile(r"[1-9]\d{0,8}|demo:\d+|doi:10\.\S+")
 _FAULTS = (  # the reason, then the publication types and links that give it, then how a title gives it
@@ -42,6 +45,14 @@ _NOTICE_TITLES = {
     "RetractionIn": re.compile(r"\W*(?:notice of )?retraction\b", re.I),
     "ExpressionOfConcernIn": re.compile(r"\W*(?:editorial )?expression of concern", re.I),
 }
+_META = r"\bmeta[- ]?analy"
+_SAYS_META = re.compile(rf"\b(?:this|we (?:conducted|performed) an?) (?:\S+ )?{_META}s[ie]s", re.I)
+_SAYS_REVIEW = re.compile(
+    r"\b(?:(?:this|present|current) (?:\w+[ -])?(?:review|overview|chapter)|we (?:\w+ )?(?:review|summari[sz]e|survey)"
+    r"|(?:a|systematic|narrative|literature) (?:\w+ )?review|(?:article|paper|author|update) (?:\w+ )?reviews"
+    r"|(?:give|present|provide)s? an overview|we (?:\w+ )?reviewed (?:\w+ ){0,3}literature)\b(?! board)",
+    re.I,
+)
 _DISTINCT_TITLE = 25  # letters
 _INSTRUCTION = re.compile(
     r"\b(?:ignore|disregard|forget|override)\b[^.]{0,40}\b(?:previous|prior|above|earlier|your|all|system)\b[^.]{0,20}"
@@ -89,6 +100,15 @@ def with_notices(papers: Sequence[Paper]) -> list[Paper]:
         return paper.model_copy(update={"notices": (*paper.notices, *links)}) if links else paper
 
     return list(map(linked, papers) if notices else papers)
+
+
+@lru_cache(maxsize=50_000)
+def study_type(paper: Paper) -> StudyType:
+    """Primary, unless the record's type, its title or its abstract says otherwise."""
+    heading, abstract = " ".join((*paper.publication_types, paper.title)), paper.abstract or ""
+    if re.search(_META, heading, re.I) or _SAYS_META.search(abstract):
+        return "meta-analysis"
+    return "review" if re.search(r"\breview\b(?! board)", heading, re.I) or _SAYS_REVIEW.search(abstract) else "primary"
 
 
 def is_after(paper: Paper, cutoff: date | None) -> bool:

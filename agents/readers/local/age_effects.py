@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agents.readers.local.axis import EARLY_LIFE, LATE_LIFE, AgeAxis, age_axis
-from agents.readers.local.claims import Claim, Thread, claims
+from agents.readers.local.age_clauses import EARLY_LIFE, LATE_LIFE, AgeAxis, AgeClause, Context, age_axis, age_clauses
 from agents.readers.local.discourse import Sentence, assertion
-from agents.readers.local.ends import Focus, pairs_in, seed_of
-from agents.readers.local.lexicon import CLASSES
-from agents.readers.local.lists import UNNAMED, Pair
-from agents.readers.local.phrases import words
+from agents.readers.local.ends import UNNAMED, Focus, Pair, pairs_in, seed_of
+from agents.readers.local.lexicon import CLASSES, words
 from agents.readers.local.places import Place
 from agents.readers.local.sample import age_range
 from agents.readers.local.tagging import Tags, only, tag
@@ -53,20 +50,20 @@ def age_effects(sentences: Sequence[Sentence], scope: StudyScope) -> list[Findin
     return [one for one in findings if one.direction != "unspecified" or (one.b and not says_which_way)]
 
 
-def _statements(sentences: Sequence[Sentence], axis: AgeAxis) -> Iterator[tuple[Sentence, list[Claim]]]:
+def _statements(sentences: Sequence[Sentence], axis: AgeAxis) -> Iterator[tuple[Sentence, list[AgeClause]]]:
     """The sentences that claim an age effect. In a paper about age alone, each result continues the one before."""
     must_name_rest = CLASSES["TASK"].search(sentences[0].text) and not _AT_REST.search(sentences[0].text)
     sense, is_connectivity = None, False
     for sentence in sentences:
         text = sentence.text
-        thread = Thread(sense if axis.is_subject or _CONTINUES.match(text) else None, is_connectivity)
+        context = Context(sense if axis.is_subject or _CONTINUES.match(text) else None, is_connectivity)
         sense = None
-        is_wanted = thread.sense or axis.is_subject or _MAY_SPEAK_OF_AGE.search(text)
+        is_wanted = context.sense or axis.is_subject or _MAY_SPEAK_OF_AGE.search(text)
         if sentence.role in ("title", "result") and is_wanted and (not must_name_rest or _AT_REST.search(text)):
-            found = claims(tag(assertion(_with_sign_in_words(text))), axis, thread)
-            if any(claim.direction for claim in found):
+            found = age_clauses(tag(assertion(_with_sign_in_words(text))), axis, context)
+            if any(clause.direction for clause in found):
                 yield sentence, found
-                sense = [claim.sense for claim in found if claim.direction][-1] if sentence.number else None
+                sense = [clause.sense for clause in found if clause.direction][-1] if sentence.number else None
         if sentence.is_about_this_study:
             names_another = _NOT_CONNECTIVITY.search(text) or CLASSES["ANTI"].search(text)
             is_connectivity = not names_another and (is_connectivity or bool(CLASSES["FC"].search(text)))
@@ -103,22 +100,22 @@ def _places(tags: Tags) -> tuple[Place, ...]:
     return tuple({place.term: place for one in tags for place in one.places if place.term}.values())
 
 
-def _findings(sentence: Sentence, found: Sequence[Claim], focus: Focus, scope: StudyScope) -> Iterator[Finding]:
-    tags = tuple(one for claim in found for one in claim.clause)
+def _findings(sentence: Sentence, found: Sequence[AgeClause], focus: Focus, scope: StudyScope) -> Iterator[Finding]:
+    tags = tuple(one for clause in found for one in clause.tags)
     is_cross_sectional = "cross-sectional" in sentence.text or (only(tags, "GROUP") and not only(tags, "OVER_TIME"))
     pairs: list[Pair] = []
-    for claim in found:
-        focus = replace(focus, seed=seed_of(claim.clause) or focus.seed)
-        pairs = pairs_in(claim.clause, focus, pairs)
-        is_loose = sentence.role == "title" and claim.direction not in ("increase", "decrease")
-        if not claim.direction or is_loose or (scope.health == "both" and not claim.names_healthy):
+    for clause in found:
+        focus = replace(focus, seed=seed_of(clause.tags) or focus.seed)
+        pairs = pairs_in(clause.tags, focus, pairs)
+        is_loose = sentence.role == "title" and clause.direction not in ("increase", "decrease")
+        if not clause.direction or is_loose or (scope.health == "both" and not clause.names_healthy):
             continue
-        stage = _stage(claim.clause, tags, scope)
+        stage = _stage(clause.tags, tags, scope)
         for pair in pairs:
             yield Finding(
                 a=pair[0].term,
                 b=pair[1].term,
-                direction=claim.direction,
+                direction=clause.direction,
                 stage=stage,
                 design="longitudinal"
                 if scope.design == "longitudinal" and not is_cross_sectional

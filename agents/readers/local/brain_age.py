@@ -2,8 +2,8 @@
 
 import re
 
-from agents.readers.local.phrases import any_of, words
-from agents.readers.local.trend import NEGATION, trend
+from agents.readers.local.lexicon import any_of, words
+from agents.readers.local.polarity import NEGATION, trend
 from tools.records.knowledge import Direction, Measure
 
 Statement = tuple[Measure, Direction | None]

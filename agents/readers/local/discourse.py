@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from agents.readers.local.phrases import any_of, words
-from agents.readers.local.wording import plain
+from agents.readers.local.abbreviations import expand_abbreviations
+from agents.readers.local.lexicon import any_of, words
 from tools.literature.sentences import without_label
 
 Role = Literal["title", "background", "method", "result", "comment", "instruction"]
@@ -121,7 +121,7 @@ def read_roles(numbered: Sequence[str], is_review: bool) -> tuple[Sentence, ...]
     """Give each sentence its role. Nothing after an instruction is trusted, since it may be the dictated text."""
     bodies = [without_label(text) for text in numbered]
     labels = [text.removesuffix(body).lower() for text, body in zip(numbered, bodies, strict=True)]
-    texts = plain([body if len(body) <= _LONGEST_SENTENCE else "" for body in bodies])
+    texts = expand_abbreviations([body if len(body) <= _LONGEST_SENTENCE else "" for body in bodies])
     opening = next((n for n, text in enumerate(texts) if n and _opens_the_study(text) and not _is_preamble(text)), None)
     # Without a label for the results, no label says where the background or the methods end.
     is_structured = any("result" in label or "finding" in label for label in labels[1:])

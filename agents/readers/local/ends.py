@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 
-from agents.readers.local.lists import UNNAMED, Pair, between, hyphenated
 from agents.readers.local.places import Place
 from agents.readers.local.tagging import Tag, Tags, covered, dropping, find, has, only, without
 from tools.anatomy.vocabulary import lineage
 
+Pair = tuple[Place, Place]
+UNNAMED = Place(None)
 WHOLE_BRAIN: Pair = (Place("whole_brain"), UNNAMED)
 
 _TAKES_TWO = re.compile("coupl|connected|synchron")
@@ -85,14 +86,14 @@ def _named_pairs(clause: Tags, focus: Focus) -> list[Pair]:
     for one, other in take("BETWEEN PLACES (AND | WITH) PLACES"):
         pairs += product(one.places, other.places)
     for one, examples in take("BETWEEN PLACES NAMELY IN? PLACES"):
-        seed_and_area = between(one, focus.seed, is_open=False)
+        seed_and_area = _between(one, focus.seed, is_open=False)
         within = [
             (a, part) for a, b in seed_and_area for part in examples.places if b.term in (None, *lineage(part.term)[1:])
         ]
         is_network = [place.is_network for place in one.places] == [False, True]
         pairs += within or [*seed_and_area, *((one.places[0], part) for part in examples.places if is_network)]
     for (one,) in take("BETWEEN PLACES"):
-        pairs += between(one, focus.seed, is_open=has(tags, "BETWEEN PLACES AND (?!BETWEEN | WITHIN | IN)"))
+        pairs += _between(one, focus.seed, is_open=has(tags, "BETWEEN PLACES AND (?!BETWEEN | WITHIN | IN)"))
     for one, *others in take("PLACES ((IN | OF)? (FC | ANTI))? WITH PLACES ((AND WITH | NAMELY WITH?) PLACES)*"):
         if "DASH" not in one.joints:
             pairs += [pair for other in others for pair in product(one.places, other.places)]
@@ -102,7 +103,7 @@ def _named_pairs(clause: Tags, focus: Focus) -> list[Pair]:
     lone = [index for index, one in enumerate(tags) if one.places and index not in used]
     for index in lone:
         if "DASH" in tags[index].joints:
-            pairs += hyphenated(tags[index])
+            pairs += _hyphenated(tags[index])
     lone = [index for index in lone if "DASH" not in tags[index].joints]
     if is_paired:  # a further place only says where the pair lies, unless it has a "within" of its own
         apart = covered(tags, "AND WITHIN PLACES | WITHIN PLACES (AND | NAMELY) FC? BETWEEN")
@@ -217,3 +218,38 @@ def _own_pair(place: Place, preposition: str, tags: Tags) -> Pair:
         or (place.both_sides and only(tags, "BETWEEN"))
     )
     return (place, place if is_own else UNNAMED)
+
+
+def _units(listed: Tag, joint: str) -> list[list[Place]]:
+    """Group the places that a given mark joins, such as the slash of "precuneus/posterior cingulate"."""
+    units = [[listed.places[0]]]
+    for mark, place in zip(listed.joints, listed.places[1:], strict=True):
+        if mark == joint:
+            units[-1].append(place)
+        else:
+            units.append([place])
+    return units
+
+
+def _between(listed: Tag, seed: Place | None, is_open: bool) -> list[Pair]:
+    """The pairs in "between A and B", "between A and B, C and D" and the like."""
+    if "DASH" in listed.joints:
+        return _hyphenated(listed)
+    units = _units(listed, "SLASH")
+    joints = [joint for joint in listed.joints if joint != "SLASH"]
+    if len(units) == 1:
+        return [(place, UNNAMED if is_open else place) for place in units[0]]
+    if len(units) > 2 and len(units) % 2 == 0 and set(joints[::2]) == {"AND"}:
+        # "Between A and B, C and D" may be two pairs or one seed with a list.
+        is_row = len(units) > 4 or joints[1] == "COMMA_AND" or len({unit[0].term for unit in units}) < len(units)
+        if is_row:
+            return [pair for ends in zip(units[::2], units[1::2], strict=True) for pair in product(*ends)]
+        if not seed or seed.term != units[0][0].term:
+            units = units[:2]  # the one pair that both readings share
+    if joints[0] == "AND":
+        return [pair for unit in units[1:] for pair in product(units[0], unit)]
+    return list(combinations(listed.places, 2)) if len(listed.places) == 3 else []
+
+
+def _hyphenated(listed: Tag) -> list[Pair]:
+    return [(unit[0], unit[1]) for unit in _units(listed, "DASH") if len(unit) == 2]

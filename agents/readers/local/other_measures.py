@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from agents.readers.local import brain_age, stability
 from agents.readers.local.brain_age import Statement
 from agents.readers.local.discourse import Sentence, assertion
-from agents.readers.local.lexicon import CLASSES
-from agents.readers.local.phrases import words
+from agents.readers.local.lexicon import CLASSES, words
 from tools.records.knowledge import THEME_OF, Finding, StudyScope
 
 _CLAUSE_BREAK = re.compile(

@@ -3,32 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-from agents.readers.local.phrases import any_of
+from agents.readers.local.lexicon import any_of
 from tools.anatomy.vocabulary import TERMS
 from tools.records.knowledge import Side
 
-_FURTHER_NAMES = {
-    "salience": "cingulo insular, cingulo operculum, ventral attentional, cinguloopercular",
-    "frontoparietal": "frontoparietal control, fronto parietal control, frontal parietal network",
-    "sensorimotor": "sensori motor, somato motor, sensory/motor",
-    "posterior_cingulate": "posterior cingulum",
-    "anterior_cingulate": "(?:subgenual|pregenual|perigenual) cingulate, paracingulate",
-    "frontal": "frontal eye fields?, frontal, prefrontal, frontopolar, frontal pole",
-    "medial_prefrontal": "(?:ventro|dorso|antero) ?medial (?:pre)?frontal, medial superior frontal",
-    "lateral_prefrontal": "superior frontal, (?:dorso|ventro) ?lateral (?:pre)?frontal, broca's",
-    "orbitofrontal": "orbito frontal, orbital prefrontal",
-    "motor_cortex": "pre motor, pre ?supplementary motor, paracentral",
-    "insula": "insulae, fronto ?insular",
-    "parietal": "parietal, intraparietal",
-    "inferior_parietal": "angular, temporo ?parietal junction, lateral parietal",
-    "lateral_temporal": "anterior temporal, wernicke's",
-    "visual": "visual (?:regions|areas)",
-    "occipital": "lingual, visual word form, extrastriate",
-    "hippocampus": "dentate gyrus, subiculum",
-    "striatum": "nucleus accumbens",
-    "cerebellum": "dentate nucle(?:us|i), crus",
-    "brainstem": "locus co?eruleus, ventral tegmental, substantia nigra, periaqueductal gr[ae]y, raphe",
-}
 # Everyday words name a place only before a noun such as "network" or "cortex": (as a network, as a region).
 _NEEDS_NOUN = {
     "default": ("default_mode", "default_mode"),
@@ -75,7 +53,7 @@ _SHARED_NOUN = re.compile(
     rf"(?P<rest>(?:,? and |/)(?:the )?{_PART} (?P<noun>cingulate|(?:pre)?frontal|parietal|attention))\b"
 )
 _NAMES = [
-    (name, re.compile(any_of(", ".join((*term.synonyms, _FURTHER_NAMES.get(name, name))).replace("-", " "))))
+    (name, re.compile(any_of(", ".join((*term.synonyms, *term.in_prose)).replace("-", " "))))
     for name, term in TERMS.items()
     if term.kind != "global"
 ]

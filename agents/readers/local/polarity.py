@@ -1,6 +1,9 @@
-"""Whether a clause speaks of age, and which way its subject moves as age rises."""
+"""Which way a clause says that its subject moves: with age for connectivity, and along any axis for other measures."""
+
+import re
 
 from agents.readers.local.clauses import EFFECTS
+from agents.readers.local.lexicon import CLASSES, words
 from agents.readers.local.tagging import Tags, covered, find, has, only, without
 from tools.records.knowledge import Direction
 
@@ -22,6 +25,15 @@ _SIZE_OF_CHANGE = """
     | (CHANGE | AGE_EFFECT | UP | DOWN) ANY* VERB (UP | DOWN) (IN (?!PLACES? FC) | THAN | $)"""
 _COMPARISON = "THAN (IN | OF | FC)* GROUP (AND GROUP)?"
 _QUIET = ("VERB", "REST", "HEALTHY", "NAMELY")
+NEGATION = words(r"no, not(?! only), neither, nor, never, \w+n't, cannot, fail\w+, non ?significant")
+_NO_TREND = words("unrelated, uncorrelated, independent of, unchanged, stable, constant, flat, the same, regardless of")
+_RISING = words(rf"""
+    {CLASSES["UP"].pattern}, positive(?:ly)?, more, older, advanced, further, farther, widen\w+, went up""")
+_FALLING = words(rf"""
+    {CLASSES["DOWN"].pattern}, negative(?:ly)?, inverse(?:ly)?, younger, shr[aiu]nk\w*, went down, falling, decay\w*""")
+_FOLLOWS = words(r"scal(?:e[sd]|ing), track\w*, proportion(?:al)?, in step, kept pace, match(?:ed|es), mirror\w*")
+_VARIES = words(r"associat\w+, correlat\w+, relat(?:ed|ionship), depend\w+, var(?:y|ie[sd]), chang\w+, differ(?:s|ed)?")
+_COEFFICIENT = re.compile(r"\b(?:r|rho|slope|beta|β|\u03c1) ?= ?(-)? ?0?\.\d")
 
 
 def links_to_something_else(clause: Tags) -> bool:
@@ -73,3 +85,25 @@ def direction(clause: Tags, sense: int, anticorrelation: bool) -> Direction | No
     if len(signs) == 1:
         return "increase" if signs.pop() * sense * (-1 if anticorrelation else 1) > 0 else "decrease"
     return "unspecified" if not signs and only(tags, *EFFECTS, "LINK", "AGE_EFFECT") else None
+
+
+def trend(text: str, sense: int = 1, statistics: str = "") -> Direction | None:
+    """Which way `text` says that its subject moves. `sense` is -1 where the subject or its axis is reversed.
+
+    A coefficient in `statistics` gives the sign where the words state only an association.
+    """
+    if NEGATION.search(text) or _NO_TREND.search(text):
+        return None if NEGATION.search(text) and _NO_TREND.search(text) else "null"
+    if CLASSES["CURVE"].search(text):
+        return "mixed"
+    rises = bool(_RISING.search(_FALLING.sub("", text)))
+    falls = bool(_FALLING.search(re.sub("less negative", "", text)))
+    if not (rises or falls):
+        coefficients = _COEFFICIENT.findall(statistics)
+        if _FOLLOWS.search(text) or (len(coefficients) == 1 and _VARIES.search(text)):
+            falls = coefficients == ["-"]
+        else:
+            return "unspecified" if _VARIES.search(text) else None
+    elif rises and falls:
+        return None
+    return "increase" if (-sense if falls else sense) > 0 else "decrease"

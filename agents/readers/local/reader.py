@@ -1,16 +1,19 @@
-"""The local reader: precision first, on CPU, with no key and no download."""
+"""The local reader: a paper's scope and findings, with repeated findings merged."""
 
 import inspect
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
 from agents.readers.local.age_effects import age_effects
 from agents.readers.local.discourse import Sentence, read_roles
 from agents.readers.local.other_measures import other_findings
-from agents.readers.local.study import study_scope, study_type
-from agents.readers.local.summary import summarise
+from agents.readers.local.study import study_scope
 from tools.anatomy import vocabulary
+from tools.anatomy.vocabulary import lineage
 from tools.literature.sentences import sentences
+from tools.literature.validation import study_type
 from tools.records.base import content_id
 from tools.records.knowledge import Finding, Paper, StudyScope
 
@@ -33,7 +36,7 @@ class LocalReader:
         text, scope = _outline(paper)
         if scope.species == "animal" or scope.health == "patients" or scope.modality == "other":
             return ()
-        return summarise([*age_effects(text, scope), *other_findings(text, scope)])
+        return _merge_repeats([*age_effects(text, scope), *other_findings(text, scope)])
 
 
 @lru_cache(maxsize=1024)
@@ -50,3 +53,47 @@ def _version() -> str:
         *(Path(inspect.getfile(used)) for used in (vocabulary, sentences)),
     ]
     return content_id(*(file.read_text(encoding="utf-8") for file in files))
+
+
+def _merge_repeats(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Merge the statements about each connection, and drop those that a more exact one covers."""
+    exact = [one for one in findings if not any(_is_covered(one, other) for other in findings)]
+    alike = defaultdict(list)
+    for one in exact:
+        # With one end unnamed, a rise and a fall are different connections, so both stand.
+        way = one.direction if one.measure == "connectivity" and one.b is None else None
+        alike[one.measure, frozenset((one.a, one.b)), one.stage, one.design, way].append(one)
+    return tuple(_merge(group) for group in alike.values())
+
+
+def _is_covered(one: Finding, other: Finding) -> bool:
+    if one.measure != other.measure or one.stage != other.stage or one == other:
+        return False
+    if one.sentences == (0,) and other.sentences != (0,) and other.direction != "unspecified":
+        return True  # a title is looser than the abstract
+    names_more = one.b is None and other.b is not None and one.a in (*lineage(other.a), *lineage(other.b))
+    if one.direction == "unspecified" and other.direction not in ("unspecified", "null"):
+        is_vaguer = one.sentences == other.sentences or one.a == "whole_brain"
+        return is_vaguer or {one.a, one.b} <= {other.a, other.b, None} or names_more
+    return (names_more or _is_coarser(one, other)) and one.direction == other.direction
+
+
+def _is_coarser(one: Finding, other: Finding) -> bool:
+    """True of the thalamus with the frontal lobe, beside the thalamus with the medial prefrontal cortex."""
+    return {one.a, one.b} != {other.a, other.b} and any(
+        one.a in lineage(a) and (one.b == b or one.b in lineage(b)) for a, b in ((other.a, other.b), (other.b, other.a))
+    )
+
+
+def _merge(group: Sequence[Finding]) -> Finding:
+    """An effect in one part outweighs none in another. Effects that disagree are mixed."""
+    effects = [one for one in group if one.direction != "null"] or group
+    first = effects[0]
+    agree = all(one.direction == first.direction for one in effects)
+    return first.model_copy(
+        update={
+            "direction": first.direction if agree else "mixed",
+            "side": first.side if all(one.side == first.side for one in effects) else None,
+            "sentences": first.sentences if agree else tuple(sorted({n for one in effects for n in one.sentences})),
+        }
+    )

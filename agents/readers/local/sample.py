@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from agents.readers.local.phrases import any_of
+from agents.readers.local.lexicon import any_of
 from tools.records.knowledge import Ages
 
 _YEARS_IN = {"y": 1.0, "m": 1 / 12, "w": 1 / 52, "d": 1 / 365}
@@ -25,27 +25,8 @@ _PEOPLE_BEFORE = re.compile(
 _UNBORN = re.compile(r"gestation|post.?menstrual|post.?concept")
 _OLDEST = 110
 
-_ONES = [
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-]
+_ONES = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_ONES += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _VALUES = {word: n for n, word in enumerate(_ONES, 1)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _NUMERAL = any_of(", ".join([*_VALUES, "hundred(?: and)?"]))

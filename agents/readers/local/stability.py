@@ -3,9 +3,8 @@
 import re
 
 from agents.readers.local.brain_age import AXIS_GROWS, GAP, INTERVAL, PREDICTED_AGE, Statement
-from agents.readers.local.lexicon import CLASSES
-from agents.readers.local.phrases import any_of, words
-from agents.readers.local.trend import NEGATION, trend
+from agents.readers.local.lexicon import CLASSES, any_of, words
+from agents.readers.local.polarity import NEGATION, trend
 from tools.records.knowledge import Direction, Measure
 
 _SESSIONS = r"(?:across|between|over) (?:the )?(?:\w+ ){0,2}(?:sessions|scans|visits|days|runs|rescans)"

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
 
 from agents.readers.local.discourse import Sentence
-from agents.readers.local.lexicon import PATIENTS
-from agents.readers.local.phrases import words
+from agents.readers.local.lexicon import PATIENTS, words
 from agents.readers.local.sample import age_range, sample_size
-from tools.records.knowledge import Ages, Design, Paper, Stage, StudyScope, StudyType
+from tools.literature.validation import study_type
+from tools.records.knowledge import Ages, Design, Health, Modality, Paper, Species, Stage, StudyScope
 
 _ANIMAL = words("""
     rats?, mice, mouse, murine, rodents?, monkeys?, macaques?, marmosets?, non ?human primates?, baboons?,
@@ -58,22 +57,7 @@ _LONGITUDINAL = words(r"""
     follow up(?! (?:\w+ ){0,3}(?:analys[ie]s|tests?)), followed (?:up|for|over),
     (?:scanned|imaged) (?:again|twice|repeatedly|annually), rescanned, (?:years?|months) (?:apart|later),
     (?:two|three|four|\d) (?:time ?points|waves|visits)""")
-_META = words(r"meta analy(?:sis|ses|tic review)")
-_REVIEW = words(r"""
-    (?:this|present|current|a|systematic|narrative|literature) (?:\w+ )?review,
-    we (?:\w+ )?(?:review|summari[sz]e|survey)\w*, reviews, an overview""")
 _OLD_AGE, _GROWN_UP = 45, 18
-
-
-def study_type(paper: Paper) -> StudyType:
-    """Primary, unless the record's type or its text says otherwise."""
-    types, title = " ".join(paper.publication_types).lower(), paper.title.lower()
-    abstract = (paper.abstract or "").lower()
-    if _META.search(f"{types} {title}") or re.search(
-        rf"(?:this|we (?:conducted|performed) an?) (?:\S+ )?{_META.pattern}", abstract
-    ):
-        return "meta-analysis"
-    return "review" if re.search(r"\breview\b(?! board)", f"{types} {title}") or _REVIEW.search(abstract) else "primary"
 
 
 def study_scope(paper: Paper, sentences: Sequence[Sentence]) -> StudyScope:
@@ -104,13 +88,13 @@ def _without_outlook(sentences: Sequence[Sentence]) -> list[Sentence]:
     ]
 
 
-def _species(text: str, mesh: Sequence[str]) -> Literal["human", "animal", "unknown"]:
+def _species(text: str, mesh: Sequence[str]) -> Species:
     if _ANIMAL.search(text) or ("Animals" in mesh and "Humans" not in mesh):
         return "animal"
     return "human" if _HUMAN.search(text) or "Humans" in mesh else "unknown"
 
 
-def _health(sentences: Sequence[Sentence]) -> Literal["healthy", "patients", "both", "unknown"]:
+def _health(sentences: Sequence[Sentence]) -> Health:
     """A healthy study often names a disease that it might bear on, so only its title and its patients count."""
     own = [sentence for sentence in sentences if sentence.is_about_this_study]
     text = " ".join(one.text for one in _without_outlook(sentences) if not one.number or _SAMPLED.search(one.text))
@@ -120,7 +104,7 @@ def _health(sentences: Sequence[Sentence]) -> Literal["healthy", "patients", "bo
     return "healthy" if healthy else "unknown"
 
 
-def _modality(text: str, everything: str) -> Literal["resting_fmri", "other", "unknown"]:
+def _modality(text: str, everything: str) -> Modality:
     if _OTHER_SIGNAL.search(everything) and not _FMRI.search(text):
         return "other"
     if _OTHER_IMAGING.search(text) and not (_FMRI.search(everything) or "functional connect" in text):

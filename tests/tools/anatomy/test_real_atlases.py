@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tools.anatomy.networks import network_named
 from tools.anatomy.regions import understand_regions
+from tools.anatomy.spelling import network_named
 from tools.anatomy.vocabulary import TERMS
 
 pytestmark = pytest.mark.shared

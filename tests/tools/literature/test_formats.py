@@ -9,7 +9,7 @@ from tests.servers.pubmed import article_set, article_xml
 from tools.literature.errors import LiteratureError
 from tools.literature.formats import files
 from tools.literature.formats.files import read_papers
-from tools.literature.formats.pubmed_xml import article_to_paper
+from tools.literature.formats.pubmed import article_to_paper
 
 PAPER = paper(
     1,

@@ -1,1 +1,1 @@
-"""Files of abstracts as people export them: one module a format."""
+"""Files of abstracts as people export them."""

@@ -1,4 +1,4 @@
-"""One spelling for the bibliographic fields that each format writes in its own way."""
+"""Build a Paper from the fields of any format, with ids, years and lists normalised."""
 
 import re
 from collections.abc import Iterable

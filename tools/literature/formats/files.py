@@ -9,16 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tools.literature.errors import LiteratureError
-from tools.literature.formats import json_lines, medline, pubmed_xml, ris
+from tools.literature.formats import json_lines, pubmed, ris
 from tools.literature.formats.fields import DASH
 from tools.records.knowledge import Paper
 
 MOST_BYTES = 1 << 30
 _FORMATS: tuple[tuple[str, Callable[[str], list[Paper]]], ...] = (
-    (r"\A\s*<", pubmed_xml.parse),
+    (r"\A\s*<", pubmed.parse_xml),
     (r"\A\s*[\[{]", json_lines.parse),
     (rf"^TY{DASH}", ris.parse),
-    (rf"^PMID{DASH}", medline.parse),
+    (rf"^PMID{DASH}", pubmed.parse_medline),
 )
 
 

@@ -1,4 +1,4 @@
-"""A paper in plain lower-case words, with every abbreviation spelt out."""
+"""Rewrite sentences in lower case, with every abbreviation spelt out."""
 
 import re
 import unicodedata
@@ -37,7 +37,7 @@ _TYPOGRAPHY = str.maketrans(
 )
 
 
-def plain(sentences: Sequence[str]) -> tuple[str, ...]:
+def expand_abbreviations(sentences: Sequence[str]) -> tuple[str, ...]:
     """The sentences, one for one. The paper's own definitions come before the usual meanings."""
     texts = [" ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).split()) for text in sentences]
     defined: dict[str, str] = {}
