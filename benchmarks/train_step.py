@@ -9,9 +9,9 @@ from torch.nn.functional import mse_loss
 from torch.testing import assert_close
 
 from benchmarks.paper_size import HEADS, REGIONS, SEEDS, WIDTH, batches, side_by_side
+from model.devices import captured
 from model.predictors.pyg_reference import Graphs, as_graphs, as_reference_state, unstack
 from model.predictors.transformer_conv import StackedTransformerConv
-from model.training.capture import captured
 
 KEPT_EDGES = 0.1
 

@@ -1,4 +1,4 @@
-"""Keeping a result for as long as its owner lives."""
+"""A per-object cache of results."""
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 class Memo:
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Call `compute` the first time that this object is asked for `key`, and keep the result."""
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]

@@ -1,7 +1,8 @@
-"""Scans as a predictor meets them: on its device, with no missing edge."""
+"""A predictor's input: scans on its device with no missing edge, and how to cut them into slices."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -14,10 +15,13 @@ from model.memo import Memo
 
 SAMPLED_SCANS = (48, 160)
 SAMPLED_ENTRIES = 2**21
+ENTRIES_AT_ONCE = 2**18  # matrix entries a seed: about what the processor's cache holds
+# In a large atlas, laying out the weights costs as much as a scan. Predicting keeps nothing, so it can take more.
+FEWEST_SCANS, FEWEST_PREDICTED = 3, 8
 
 
 def mean_matrix(training: Cohort, device: str = "cpu") -> Tensor:
-    """Stands in for missing edges, and is the baseline of attributions. An edge that no scan has is zero."""
+    """The mean training matrix. It fills missing edges and is the baseline of attributions."""
     return torch.from_numpy(training.matrices).nanmean(0).nan_to_num().to(device)
 
 
@@ -56,7 +60,7 @@ class Scans(Memo):
         return np.flatnonzero((self.ages >= ages[0]) & (self.ages <= ages[1]))
 
     def unseen(self, seeds: int) -> np.ndarray:
-        """Seeds x N: the scans on which a seed's predictions are honest."""
+        """Seeds x N: true for the scans that a seed was not fitted on."""
         return np.ones((seeds, len(self)), dtype=bool) if self.left_out is None else self.left_out
 
     def tensor(self, values: np.ndarray) -> Tensor:
@@ -86,3 +90,15 @@ def subject_weights(subjects: np.ndarray) -> np.ndarray:
     """Weights that sum to one and give each subject the same share (Eq. 27)."""
     weights = 1 / np.bincount(subjects)[subjects]
     return weights / weights.sum()
+
+
+def slices(count: int, most: int) -> list[slice]:
+    """Cut `count` items into the fewest slices of at most `most` (and at least one), all of about one size."""
+    parts = ceil(count / max(1, most))
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+
+def chunks(matrices: Tensor, fewest: int = FEWEST_SCANS) -> list[slice]:
+    """Slices of the scans that fit in the processor's cache."""
+    entries = ENTRIES_AT_ONCE * (16 if matrices.is_cuda else 1)
+    return slices(matrices.shape[-3], max(fewest, entries // matrices.shape[-1] ** 2))

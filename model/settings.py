@@ -1,4 +1,4 @@
-"""What can be set about a predictor and its training."""
+"""Settings of the predictor and its training."""
 
 from typing import Literal
 

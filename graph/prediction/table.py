@@ -7,7 +7,7 @@ import pandas as pd
 
 from model.cohort.cohort import Cohort
 from model.predictors.network import Network
-from model.scans import Scans
+from model.scans import Scans, slices
 from tools.evaluate.gaps import GapModel, adjusted_gaps, corrected_gaps
 
 ENTRIES_AT_ONCE = 2**22  # of matrices, which bounds memory whatever the number of scans
@@ -15,9 +15,8 @@ ENTRIES_AT_ONCE = 2**22  # of matrices, which bounds memory whatever the number 
 
 def predict_ages(parent: Network, refined: Network, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
     """Seeds x scans, for each model. Missing edges are filled with the training mean."""
-    size = max(1, ENTRIES_AT_ONCE // len(cohort.regions) ** 2)
     ages: dict[Network, list[np.ndarray]] = {parent: [], refined: []}  # one entry, if nothing was promoted
-    for rows in np.split(np.arange(len(cohort)), range(size, len(cohort), size)):
+    for rows in slices(len(cohort), ENTRIES_AT_ONCE // len(cohort.regions) ** 2):
         matrices = Scans.of(cohort.take(rows), parent.encoder.baseline).matrices
         for network, parts in ages.items():
             parts.append(network.predict(matrices).double().cpu().numpy())

@@ -1,4 +1,4 @@
-"""What a baseline is, and how it is fitted and tuned."""
+"""Fit a baseline, and tune it on the validation split."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -10,10 +10,9 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 from torch import nn
 
-from model.baselines.classical.predictor import EdgePredictor, Estimator
-from model.predictors.encoder import Encoder
+from model.baselines.classical import EdgePredictor, Estimator
+from model.predictors.encoders import Encoder, Tangent
 from model.predictors.protocol import Predictor
-from model.predictors.tangent import Tangent
 from model.scans import Scans, subject_weights
 from model.settings import ModelSettings
 from model.training.parent import fit_parent

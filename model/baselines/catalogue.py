@@ -1,16 +1,17 @@
 """The rows of Table 2A, with two references of our own. A name ending in "-like" departs from its source."""
 
 from model.baselines.baseline import Baseline, Classical, Neural
-from model.baselines.classical import boosted_trees, elastic_net, mean, random_forest, ridge, svr
-from model.baselines.neural.bio_bgt import BioBGT
-from model.baselines.neural.brain_age_gnn import BrainAgeGNN
-from model.baselines.neural.brain_gnn import BrainGNN
-from model.baselines.neural.brain_net_cnn import BrainNetCNN
-from model.baselines.neural.brain_network_transformer import BrainNetworkTransformer
-from model.baselines.neural.foundation_transformer import FoundationTransformer
-from model.baselines.neural.gat import GAT
-from model.baselines.neural.gcn import GCN
-from model.baselines.neural.mlp import MLP
+from model.baselines.brain_networks import (
+    BioBGT,
+    BrainAgeGNN,
+    BrainGNN,
+    BrainNetCNN,
+    BrainNetworkTransformer,
+    FoundationTransformer,
+)
+from model.baselines.classical import elastic_net, mean, ridge, svr
+from model.baselines.networks import GAT, GCN, MLP
+from model.baselines.trees import boosted_trees, random_forest
 
 REFERENCE, CLASSICAL, GENERAL, BRAIN = "Reference", "Classical", "General neural/graph", "Brain-specific"
 
@@ -20,17 +21,15 @@ _RATES = {"learning_rate": (1e-3, 3e-3)}
 _FAST_RATES = {"learning_rate": (3e-3, 1e-2)}
 
 BASELINES: dict[str, Baseline] = {
-    "mean": Classical("Predict the mean", REFERENCE, {}, mean.build),
-    "tangent_ridge": Classical("Tangent ridge", REFERENCE, _PENALTIES, ridge.build, tangent=True),
-    "ridge": Classical("Ridge", CLASSICAL, _PENALTIES, ridge.build),
-    "svr": Classical("RBF-SVR", CLASSICAL, {"cost": (1, 3, 10, 100), "sharpness": (0.03, 0.1, 0.3, 1)}, svr.build),
+    "mean": Classical("Predict the mean", REFERENCE, {}, mean),
+    "tangent_ridge": Classical("Tangent ridge", REFERENCE, _PENALTIES, ridge, tangent=True),
+    "ridge": Classical("Ridge", CLASSICAL, _PENALTIES, ridge),
+    "svr": Classical("RBF-SVR", CLASSICAL, {"cost": (1, 3, 10, 100), "sharpness": (0.03, 0.1, 0.3, 1)}, svr),
     "random_forest": Classical(
-        "Random Forest", CLASSICAL, {"edge_share": (0.02, 0.1), "leaf_size": (2, 5)}, random_forest.build
+        "Random Forest", CLASSICAL, {"edge_share": (0.02, 0.1), "leaf_size": (2, 5)}, random_forest
     ),
-    "elastic_net": Classical(
-        "Elastic Net", CLASSICAL, {"l1": (0.01, 0.03, 0.1), "l2": (0.1, 1, 10)}, elastic_net.build
-    ),
-    "xgboost": Classical("XGBoost", CLASSICAL, {"depth": (2, 4), "rate": (0.03, 0.1)}, boosted_trees.build),
+    "elastic_net": Classical("Elastic Net", CLASSICAL, {"l1": (0.01, 0.03, 0.1), "l2": (0.1, 1, 10)}, elastic_net),
+    "xgboost": Classical("XGBoost", CLASSICAL, {"depth": (2, 4), "rate": (0.03, 0.1)}, boosted_trees),
     "mlp": Neural("MLP", GENERAL, _SLOW_RATES | {"dropout": (0.0, 0.3)}, MLP),
     "gcn": Neural("GCN", GENERAL, _FAST_RATES | {"density": (0.05, 0.2)}, GCN),
     "gat": Neural("GAT", GENERAL, _FAST_RATES, GAT),

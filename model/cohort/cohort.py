@@ -49,7 +49,7 @@ class Cohort:
         """An integer code for each scan's subject."""
         return pd.factorize(self.scans["subject"], sort=True)[0]
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, matrices=self.matrices[rows], scans=self.scans.iloc[rows].reset_index(drop=True))
 
 

@@ -1,4 +1,4 @@
-"""From settings to a predictor, and to and from its weights."""
+"""Build a predictor from settings, and save and load its weights."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +9,7 @@ import torch
 from model.errors import InputError
 from model.predictors.modules import StackedModules, import_factory
 from model.predictors.network import Network
-from model.predictors.paper import PaperPredictor
+from model.predictors.transformer_conv import PaperPredictor
 from model.predictors.two_path import TwoPath
 from model.settings import ModelSettings
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from model.devices import seeded
 from model.errors import InputError
-from model.predictors.encoder import Encoder
+from model.predictors.encoders import Encoder
 from model.predictors.network import Network
-from model.randomness import seeded
 
 
 class StackedModules(Network):

@@ -2,22 +2,17 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from math import ceil
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from model.edges import to_edges
-from model.predictors.encoder import Encoder
+from model.predictors.encoders import Encoder
 from model.predictors.protocol import Output
 from model.predictors.ridge import Curvature
-from model.scans import Scans
-
-ENTRIES_AT_ONCE = 2**18  # matrix entries a seed: about what the processor's cache holds
-# In a large atlas, laying out the weights costs as much as a scan. Predicting keeps nothing, so it can take more.
-FEWEST_SCANS, FEWEST_PREDICTED = 3, 8
+from model.scans import FEWEST_PREDICTED, Scans, chunks
 
 
 class Network(nn.Module, ABC):
@@ -97,10 +92,3 @@ class Network(nn.Module, ABC):
             flat = parameter.detach().reshape(len(parameter), -1)
             parameter.detach().copy_(flat[:, torch.randperm(flat.shape[1], generator=generator)].view_as(parameter))
         return shuffled
-
-
-def chunks(matrices: Tensor, fewest: int = FEWEST_SCANS) -> Iterator[slice]:
-    """Slices of the scans, of about one size."""
-    entries, scans = ENTRIES_AT_ONCE * (16 if matrices.is_cuda else 1), matrices.shape[-3]
-    count = ceil(scans / max(fewest, entries // matrices.shape[-1] ** 2))
-    return (slice(scans * number // count, scans * (number + 1) // count) for number in range(count))

@@ -1,4 +1,4 @@
-"""All that an analysis may know of a predictor."""
+"""The interface through which analyses use a predictor."""
 
 from typing import NamedTuple, Protocol
 

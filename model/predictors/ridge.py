@@ -1,5 +1,6 @@
 """Many ridge regressions at once, at a cost that is linear in scans and in features."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,17 +9,15 @@ import torch
 from torch import Tensor
 
 from model.cohort.splits import linked
-from model.randomness import seeded
+from model.devices import seeded
+from model.edges import to_edges
+from model.scans import Scans
 
 FOLDS = 5
+WIDE_GRID = tuple(10 ** (power / 2) for power in range(-4, 6))
 MOST_ITERATIONS = 200
 TOLERANCE = 1e-4
 MOST_COMPONENTS = 1024
-
-
-def penalty_unit(features: Tensor) -> Tensor:
-    """Penalties are multiples of this, the mean eigenvalue of the scans' Gram matrix, so one grid suits any atlas."""
-    return features.var(0).sum().clamp(min=1e-12) / len(features)
 
 
 def solve_ridge(features: Tensor, targets: Tensor, fitted: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,12 +47,27 @@ def solve_ridge(features: Tensor, targets: Tensor, fitted: Tensor, penalties: Te
     return weights, (share * (targets - weights @ features.T)).sum(1) - weights @ centre
 
 
-def out_of_fold(features: Tensor, targets: Tensor, table: pd.DataFrame, penalties: Tensor) -> Tensor:
-    """K x N predictions for K penalties, each by a fit that saw neither the scan's subject nor their family."""
+def cross_validate(
+    features: Tensor, targets: Tensor, table: pd.DataFrame, grid: Sequence[float]
+) -> tuple[Tensor, Tensor]:
+    """K penalties, and K x N predictions by fits that saw neither the scan's subject nor their family.
+
+    The grid is in multiples of the mean eigenvalue of the scans' Gram matrix, so that it suits any atlas.
+    """
+    penalties = features.var(0).sum().clamp(min=1e-12) / len(features) * features.new_tensor(grid)
     held = features.new_tensor(linked(table) % FOLDS) == torch.arange(FOLDS, device=features.device)[:, None]
-    fitted = ~held.repeat(len(penalties), 1)
-    weights, intercepts = solve_ridge(features, targets, fitted, penalties.repeat_interleave(FOLDS))
-    return ((weights @ features.T + intercepts[:, None]).unflatten(0, (-1, FOLDS)) * held).sum(1)
+    weights, intercepts = solve_ridge(features, targets, ~held.repeat(len(grid), 1), penalties.repeat_interleave(FOLDS))
+    return penalties, ((weights @ features.T + intercepts[:, None]).unflatten(0, (-1, FOLDS)) * held).sum(1)
+
+
+def tuned_ridge(training: Scans, validation: Scans, test: Scans) -> Tensor:
+    """Test predictions of a ridge on the edges. Its penalty has the least MAE out of fold and on validation."""
+    edges, ages = to_edges(training.matrices), training.tensor(training.ages)
+    penalties, out_of_fold = cross_validate(edges, ages, training.table, WIDE_GRID)
+    weights, intercepts = solve_ridge(edges, ages, torch.ones_like(out_of_fold), penalties)
+    validated = weights @ to_edges(validation.matrices).T + intercepts[:, None] - validation.tensor(validation.ages)
+    best = torch.cat([out_of_fold - ages, validated], 1).abs().mean(1).argmin()
+    return to_edges(test.matrices) @ weights[best] + intercepts[best]
 
 
 @dataclass(frozen=True)

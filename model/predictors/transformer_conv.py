@@ -10,6 +10,9 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from model.predictors.attention import attend
+from model.predictors.encoders import Encoder
+from model.predictors.network import Network
+from model.settings import ModelSettings
 
 # A block is some seeds on some scans. Its size counts the numbers in one layer's attention weights and projections.
 _BLOCK_PER_CPU_THREAD = 3 * 2**18  # Stays in the cache.
@@ -98,3 +101,14 @@ class StackedTransformerConv(nn.Module):
         encode = partial(checkpoint, _encode, use_reentrant=False, preserve_rng_state=False) if recompute else _encode
         by_seeds = zip(inputs, self.first.fuse(seeds_per_block), self.second.fuse(seeds_per_block), strict=True)
         return torch.cat([torch.cat([encode(block, *layers) for block in blocks], 1) for blocks, *layers in by_seeds])
+
+
+class PaperPredictor(Network):
+    """The paper's predictor: two TransformerConv layers on the raw matrix, pooling, and a scalar head."""
+
+    def __init__(self, seeds: Sequence[int], regions: int, settings: ModelSettings) -> None:
+        super().__init__(seeds, Encoder(regions))
+        self.graph = StackedTransformerConv(seeds, regions, settings.heads, settings.width)
+
+    def regress(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.graph(features)

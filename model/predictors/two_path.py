@@ -3,20 +3,25 @@
 from collections.abc import Callable, Sequence
 from typing import Self
 
+import numpy as np
 import torch
+from scipy.optimize import minimize
 from torch import Tensor, nn
 
 from model.edges import to_edges, to_matrices
-from model.predictors.link import apply_link, fit_link
-from model.predictors.network import Network, chunks
+from model.predictors.encoders import Tangent
+from model.predictors.network import Network
 from model.predictors.protocol import Output
-from model.predictors.ridge import Curvature, out_of_fold, penalty_unit, solve_ridge
-from model.predictors.tangent import Tangent
+from model.predictors.ridge import Curvature, cross_validate, solve_ridge
 from model.predictors.transformer_conv import StackedTransformerConv
-from model.scans import Scans
+from model.scans import Scans, chunks
 from model.settings import ModelSettings
 
 PENALTIES = (30.0, 10.0, 3.0, 1.0, 0.3, 0.1)  # strongest first, as it gives the steadiest explanations
+# The link is a rising curve from score to age. Ages are rarely Gaussian, so a straight line fits them badly.
+# Its offset, log slope, log height of the step, its centre, and its log steepness, for a standardised score.
+GENTLE_STEP = np.array([0.0, -1.5, -0.5, 0.0, 0.0])
+PULL_TO_GENTLE = 1.0  # counts as about one scan, so that only small cohorts feel it
 
 
 class TwoPath(Network):
@@ -89,8 +94,8 @@ class TwoPath(Network):
         honest_ages = ages.expand_as(left_out)[left_out]
 
         # The folds do not depend on the seeds, so discovery and confirmation seeds get the same penalty.
-        penalties = penalty_unit(edges) * edges.new_tensor(PENALTIES)
-        self.penalty.fill_(penalties[_first_adequate(out_of_fold(edges, ages, training.table, penalties), ages)])
+        penalties, out_of_fold = cross_validate(edges, ages, training.table, PENALTIES)
+        self.penalty.fill_(penalties[_first_adequate(out_of_fold, ages)])
         weights, intercepts = solve_ridge(edges, ages, ~left_out, self.penalty)
         self.weights.copy_(weights)
         self.intercept.copy_(intercepts[:, None])
@@ -124,3 +129,26 @@ def _first_adequate(scores: Tensor, ages: Tensor) -> int:
     errors = (slopes[:, None] * centred - ages).square()
     excess = errors - errors[errors.mean(1).argmin()]
     return int((excess.mean(1) <= excess.std(1) / len(ages) ** 0.5).int().argmax())
+
+
+def apply_link(scores: Tensor, link: Tensor) -> Tensor:
+    """Standardised age from scores (S x N), for links (S x 7) that `fit_link` gave."""
+    mean, spread, offset, slope, height, centre, steepness = link.T[..., None]
+    standard = (scores - mean) / spread
+    return offset + slope.exp() * standard + height.exp() * torch.tanh(steepness.exp() * (standard - centre))
+
+
+@torch.enable_grad()
+def fit_link(scores: Tensor, standardised_ages: Tensor) -> Tensor:
+    """The link with the least absolute error on scores that were not fitted to these ages."""
+    scores, ages = scores.double().cpu()[None], standardised_ages.double().cpu()
+    moments = torch.stack([scores.mean(), scores.std().clamp(min=1e-9)])
+
+    def cost(shape: np.ndarray) -> tuple[float, np.ndarray]:
+        trial = torch.tensor(shape, requires_grad=True)
+        errors = apply_link(scores, torch.cat([moments, trial])[None]) - ages
+        pull = PULL_TO_GENTLE / len(ages) * (trial - torch.from_numpy(GENTLE_STEP)).square().sum()
+        total = (errors.square() + 0.01).sqrt().mean() + pull
+        return total.item(), torch.autograd.grad(total, trial)[0].numpy()
+
+    return torch.cat([moments, torch.from_numpy(minimize(cost, GENTLE_STEP, jac=True).x)])

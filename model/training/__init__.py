@@ -1,1 +1,1 @@
-"""One training loop, and the two ways it steps: fitting a parent, and continuing from one."""
+"""One training loop, used to fit a parent (parent.py) and to continue from one (descent.py)."""

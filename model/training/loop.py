@@ -6,10 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.predictors.network import Network, chunks
-from model.randomness import seeded
-from model.scans import Scans
-from model.training.capture import captured
+from model.devices import captured, seeded
+from model.predictors.network import Network
+from model.scans import Scans, chunks
 
 Penalty = Callable[[Network], Tensor]
 """A differentiable cost for each seed. The loop knows nothing else about it."""
@@ -33,7 +32,7 @@ def train(
     features, ages = network.encoder(training.matrices), training.tensor(training.ages)
     batches = torch.from_numpy(_batches(network.seeds, training, steps, batch, seed)).to(features.device)
     # Each part is differentiated while it is still in the cache.
-    parts = list(chunks(features[:1].expand(batch, -1, -1))) if network.divisible else [slice(None)]
+    parts = chunks(features[:1].expand(batch, -1, -1)) if network.divisible else [slice(None)]
 
     def step(rows: Tensor) -> None:
         optimiser.zero_grad()

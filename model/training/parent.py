@@ -7,8 +7,8 @@ import torch
 
 from model.errors import TrainingError
 from model.predictors.build import build_network
-from model.predictors.network import Network, chunks
-from model.scans import Scans
+from model.predictors.network import Network
+from model.scans import Scans, chunks
 from model.settings import ModelSettings
 from model.training.loop import train
 

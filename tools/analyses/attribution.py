@@ -7,9 +7,8 @@ from captum.attr import IntegratedGradients, Saliency
 from torch import Tensor
 
 from model.edges import to_edges, to_matrices
-from model.predictors.network import chunks
 from model.predictors.protocol import Predictor
-from model.scans import Scans
+from model.scans import Scans, chunks
 
 Method = Literal["integrated_gradients", "saliency"]
 PATH_POINTS = 4  # Gauss-Legendre, which is exact for polynomials up to the seventh degree

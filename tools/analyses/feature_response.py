@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.scans import Scans
+from model.scans import Scans, slices
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
 from tools.analyses.association import age_association
 from tools.analyses.frame import Frame
@@ -57,8 +57,7 @@ class FeatureAnalysis(Analysis):
         families, sample = self.families(seen.frame), seen.scans.sample
         entries = 2 * CHECKED_SCANS * sample.baseline.numel()
         scores: dict[Variable, float] = {}
-        for start in range(0, len(families), size := max(1, CHECKED_ENTRIES_AT_ONCE // entries)):
-            batch = families[start : start + size]
+        for start, batch in enumerate(families[s] for s in slices(len(families), CHECKED_ENTRIES_AT_ONCE // entries)):
             make = partial(self._nudge, seen, batch)
             rows, nudge = sample.once((self.name, start), make) if entries * len(families) < KEPT_ENTRIES else make()
             scores |= zip(batch, _agreement(seen, rows, nudge), strict=True)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from model.predictors.network import chunks
 from model.predictors.protocol import Predictor
-from model.scans import Scans
+from model.scans import Scans, chunks
 from tools.analyses.attribution import attributions, sensitivities
 from tools.analyses.perturbation import STEP, Nudge
 from tools.evaluate.accuracy import with_metrics

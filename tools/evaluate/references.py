@@ -3,21 +3,18 @@
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
 from model.edges import to_edges
-from model.predictors.link import apply_link
 from model.predictors.network import Network
-from model.predictors.ridge import out_of_fold, penalty_unit, solve_ridge
-from model.predictors.two_path import TwoPath
+from model.predictors.ridge import solve_ridge, tuned_ridge
+from model.predictors.two_path import TwoPath, apply_link
 from model.scans import Scans
 from tools.analyses.association import design_matrix
 
-RIDGE_PENALTIES = tuple(10 ** (power / 2) for power in range(-4, 6))
-
 
 def references(parent: Network, training: Scans, validation: Scans, test: Scans) -> dict[str, np.ndarray]:
-    found = {"mean": np.full(len(test), training.ages.mean()), "ridge": _tuned_ridge(training, validation, test)}
+    found = {"mean": np.full(len(test), training.ages.mean())}
+    found["ridge"] = tuned_ridge(training, validation, test).cpu().numpy()
     for name, column in (("site_only", "site"), ("motion_only", "mean_fd")):
         if column in training.table and training.table[column].nunique() > 1:
             found[name] = _from_column(column, training, test)
@@ -28,26 +25,13 @@ def references(parent: Network, training: Scans, validation: Scans, test: Scans)
     return {name: predicted[None].astype(np.float64) for name, predicted in found.items()}
 
 
-def _tuned_ridge(training: Scans, validation: Scans, test: Scans) -> np.ndarray:
-    """On the user's edges. The penalty has the least MAE out of fold and on validation, which alone is too small."""
-    edges, ages = to_edges(training.matrices), training.tensor(training.ages)
-    penalties = penalty_unit(edges) * edges.new_tensor(RIDGE_PENALTIES)
-    weights, intercepts = _fit(edges, ages, penalties)
-    validated = weights @ to_edges(validation.matrices).T + intercepts[:, None] - validation.tensor(validation.ages)
-    best = torch.cat([out_of_fold(edges, ages, training.table, penalties) - ages, validated], 1).abs().mean(1).argmin()
-    return (to_edges(test.matrices) @ weights[best] + intercepts[best]).cpu().numpy()
-
-
 def _ridge_with_link(linear: TwoPath, training: Scans, test: Scans) -> np.ndarray:
     """One ridge on all training subjects, with the transform, penalty and link of the parent's linear path."""
     mean, spread = linear.age_mean[0], linear.age_spread[0]
     features, test_features = (to_edges(linear.encoder(scans.matrices)) for scans in (training, test))
-    weights, intercepts = _fit(features, (training.tensor(training.ages) - mean) / spread, linear.penalty[:1])
+    ages = (training.tensor(training.ages) - mean) / spread
+    weights, intercepts = solve_ridge(features, ages, torch.ones_like(ages[None]), linear.penalty[:1])
     return (mean + spread * apply_link(weights @ test_features.T + intercepts, linear.link[:1]))[0].cpu().numpy()
-
-
-def _fit(features: Tensor, ages: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
-    return solve_ridge(features, ages, torch.ones(len(penalties), len(ages), device=ages.device), penalties)
 
 
 def _from_column(column: str, training: Scans, test: Scans) -> np.ndarray:

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import GroupKFold
 
 from model.cohort.cohort import Cohort
 from model.cohort.settings import SplitSettings
 from model.cohort.splits import split_cohort
-from model.predictors.tangent import Tangent
+from model.predictors.encoders import Tangent
+from model.predictors.ridge import tuned_ridge
+from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
 from tools.evaluate.prediction import mae, pcc
 from tools.simulate.cohort import simulate_cohort
 from tools.simulate.settings import PRESETS, SimulationSettings
-
-PENALTIES = np.logspace(-2, 2.5, 14)  # for features of unit mean length
 
 
 @dataclass(frozen=True)
@@ -29,29 +27,17 @@ class RidgeScore:
 
 
 def ridge_score(settings: SimulationSettings, seeds: Sequence[int], tangent: bool) -> RidgeScore:
-    """Ridge on the edges or on tangent features, with its penalty cross-validated over the training subjects."""
+    """The tuned ridge that a run compares with, on the edges or on tangent features."""
     scores = [_score(simulate_cohort(settings, seed), seed, tangent) for seed in seeds]
     return RidgeScore(*np.mean(scores, axis=0).tolist())
 
 
 def _score(cohort: Cohort, seed: int, tangent: bool) -> tuple[float, float]:
     split = split_cohort(cohort, SplitSettings(), seed)
-    train, ages = split.train, cohort.ages
-    matrices = _tangent(cohort.matrices, train) if tangent else cohort.matrices
-    features = matrices[:, *np.triu_indices(len(cohort.regions), k=1)].astype(np.float64)
-    features /= np.sqrt(features[train].var(axis=0).sum())
-
-    def predict(fitted: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Rows x penalties, from one fit."""
-        targets = np.tile(ages[fitted, None], len(PENALTIES))
-        return Ridge(PENALTIES).fit(features[fitted], targets).predict(features[rows])
-
-    errors = [
-        np.abs(predict(train[fitted], train[held]) - ages[train[held], None])
-        for fitted, held in GroupKFold(4).split(train, groups=cohort.subjects[train])
-    ]
-    predicted = predict(train, split.test)[:, np.vstack(errors).mean(axis=0).argmin()]
-    return mae(predicted, ages[split.test]), pcc(predicted, ages[split.test]) or 0.0
+    matrices = _tangent(cohort.matrices, split.train) if tangent else cohort.matrices
+    scans = Scans(torch.from_numpy(matrices), cohort.scans, mean_matrix(cohort))
+    predicted = tuned_ridge(*map(scans.take, (split.train, split.validation, split.test))).numpy()
+    return mae(predicted, cohort.ages[split.test]), pcc(predicted, cohort.ages[split.test]) or 0.0
 
 
 def _tangent(matrices: np.ndarray, train: np.ndarray) -> np.ndarray:

@@ -13,12 +13,11 @@ from sklearn.svm import SVR
 from torch.testing import assert_close
 
 from model.baselines.baseline import Classical, Neural
+from model.baselines.brain_networks import EdgeToEdge, entropy_shares
 from model.baselines.catalogue import BASELINES
-from model.baselines.classical.svr import RbfSvr
-from model.baselines.classical.trees import STEP
-from model.baselines.neural.bio_bgt import entropy_shares
-from model.baselines.neural.brain_net_cnn import EdgeToEdge
-from model.baselines.neural.layers import strongest_edges
+from model.baselines.classical import RbfSvr
+from model.baselines.networks import strongest_edges
+from model.baselines.trees import STEP
 from model.edges import to_edges, to_matrices
 from model.errors import InputError
 from model.scans import Scans

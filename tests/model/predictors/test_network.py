@@ -7,9 +7,9 @@ from torch import nn
 from model.edges import edge_numbers, to_edges, to_matrices
 from model.errors import InputError, TrainingError
 from model.predictors.build import build_network, check_module, dump_weights, load_network
-from model.predictors.link import apply_link, fit_link
+from model.predictors.encoders import Tangent
 from model.predictors.ridge import Curvature, solve_ridge
-from model.predictors.tangent import Tangent
+from model.predictors.two_path import apply_link, fit_link
 from model.settings import ModelSettings
 from model.training.loop import train
 from model.training.parent import fit_parent
@@ -94,7 +94,7 @@ def test_training_on_a_batch_in_parts_changes_nothing(kind, monkeypatch):
         return network.state_dict()
 
     whole = trained()
-    monkeypatch.setattr("model.predictors.network.ENTRIES_AT_ONCE", 1)
+    monkeypatch.setattr("model.scans.ENTRIES_AT_ONCE", 1)
     torch.testing.assert_close(trained(), whole)
 
 

@@ -1,14 +1,19 @@
-"""Slopes of a sum of decision trees, whose gradient is zero almost everywhere.
+"""The random forest and XGBoost, with the slopes that stand in for their gradients.
 
 The slope of an edge is the central difference (f(x + h) - f(x - h)) / 2h, with that edge alone moved by h, half the
 edges' common standard deviation. Predicting twice for every edge would cost thousands of predictions a scan. But a
 move matters only from the first split on a scan's path that it flips, so only those branches are followed.
 """
 
+import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import RandomForestRegressor
+
+from model.errors import InputError
 
 STEP = 0.5
 
@@ -63,3 +68,62 @@ class Ensemble:
 
     def _child(self, nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.where(values <= self.threshold[nodes], self.left[nodes], self.right[nodes])
+
+
+class RandomForest(RandomForestRegressor):
+    """The random forest (Breiman 2001)."""
+
+    def slopes(self, edges: np.ndarray) -> np.ndarray:
+        trees = [
+            Tree(tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.value.ravel())
+            for tree in (estimator.tree_ for estimator in self.estimators_)
+        ]
+        return Ensemble(trees).slopes(edges) / len(trees)
+
+
+def random_forest(edges: int, seed: int, edge_share: float, leaf_size: int, trees: int = 100) -> RandomForest:
+    return RandomForest(trees, max_features=edge_share, min_samples_leaf=leaf_size, random_state=seed)
+
+
+class BoostedTrees(RegressorMixin, BaseEstimator):
+    """XGBoost (Chen and Guestrin 2016), which comes with the `baselines` extra."""
+
+    def __init__(self, booster: Any) -> None:
+        self.booster = booster
+
+    def fit(self, edges: np.ndarray, ages: np.ndarray) -> Self:
+        dump = json.loads(self.booster.fit(edges, ages).get_booster().save_raw("json"))
+        self.ensemble_ = Ensemble([_tree(nodes) for nodes in dump["learner"]["gradient_booster"]["model"]["trees"]])
+        return self
+
+    def predict(self, edges: np.ndarray) -> np.ndarray:
+        return self.booster.predict(edges)
+
+    def slopes(self, edges: np.ndarray) -> np.ndarray:
+        return self.ensemble_.slopes(edges)
+
+
+def _tree(nodes: dict[str, list[float]]) -> Tree:
+    """XGBoost goes left strictly below a threshold, and keeps a leaf's value in the threshold's place."""
+    left, right, edge = (np.array(nodes[name]) for name in ("left_children", "right_children", "split_indices"))
+    numbers = np.array(nodes["split_conditions"], dtype=np.float32)
+    return Tree(left, right, edge, np.nextafter(numbers, np.float32(-np.inf)), numbers)
+
+
+def boosted_trees(edges: int, seed: int, depth: int, rate: float, trees: int = 200) -> BoostedTrees:
+    try:
+        from xgboost import XGBRegressor
+    except ImportError as error:
+        raise InputError("The XGBoost baseline needs an extra. Run: pip install 'xai-refine[baselines]'") from error
+    return BoostedTrees(
+        XGBRegressor(
+            n_estimators=trees,
+            max_depth=depth,
+            learning_rate=rate,
+            subsample=0.8,
+            colsample_bytree=0.2,
+            max_bin=32,
+            n_jobs=1,
+            random_state=seed,
+        )
+    )

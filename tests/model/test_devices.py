@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from model.cores import across_cores
+from model.devices import across_cores
 
 
 @pytest.fixture(params=[1, 3])

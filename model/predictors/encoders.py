@@ -1,13 +1,33 @@
-"""The tangent space at the mean training matrix."""
+"""The fixed first stage of a predictor, which all seeds share and no training changes."""
 
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
-from model.cores import across_cores
-from model.predictors.encoder import Encoder
+from model.devices import across_cores
+
+
+class Encoder(nn.Module):
+    """Passes matrices through unchanged."""
+
+    baseline: Tensor
+
+    def __init__(self, regions: int) -> None:
+        super().__init__()
+        self.register_buffer("baseline", torch.zeros(regions, regions))
+
+    def fit(self, matrices: Tensor, baseline: Tensor) -> None:
+        self.baseline.copy_(baseline)
+
+    def forward(self, matrices: Tensor) -> Tensor:
+        return matrices
+
+    def pull_back(self, matrices: Tensor, rows: slice, gradients: Tensor) -> Tensor:
+        """Turn symmetric gradients (S x n x R x R) at the features of `matrices[rows]` into gradients at the input."""
+        return gradients
+
 
 # Real matrices are often not positive definite. Below this eigenvalue the logarithm goes on as its tangent line.
 KNEE = 0.1
@@ -24,10 +44,10 @@ class Spectrum(NamedTuple):
 
 
 class Tangent(Encoder):
-    """log(W C W) * gain, where C is a matrix shrunk towards the identity and W whitens the mean of C.
+    """The tangent space at the mean training matrix: log(W C W) * gain.
 
-    An entry's gain is its spread over the training scans. Entries on which people differ then count for more, which
-    costs no accuracy and makes explanations steadier from one sample of subjects to the next.
+    C is a matrix shrunk towards the identity, and W whitens the mean of C. An entry's gain is its spread over the
+    training scans: that costs no accuracy, and makes explanations steadier from one sample of subjects to the next.
     """
 
     whitener: Tensor

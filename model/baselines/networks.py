@@ -1,8 +1,16 @@
-"""The parts that several baseline networks share."""
+"""General-purpose networks, and the layers that the baselines share.
+
+Each is a single-seed module from matrices (N x R x R) to standardised age (N) and a latent vector (N x D).
+"""
+
+from math import comb
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.functional import elu, scaled_dot_product_attention
+from torch_geometric.nn import DenseGATConv, DenseGCNConv
+
+from model.edges import to_edges
 
 
 def strongest_edges(matrices: Tensor, density: float) -> Tensor:
@@ -63,3 +71,52 @@ class TransformerBlock(nn.Module):
     def forward(self, nodes: Tensor, bias: Tensor | None = None, guide: Tensor | None = None) -> Tensor:
         nodes = self.first_norm(nodes + self.attention(nodes, bias, guide))
         return self.second_norm(nodes + self.feed_forward(nodes))
+
+
+class MLP(nn.Module):
+    """A multilayer perceptron on the upper triangle."""
+
+    def __init__(self, regions: int, width: int = 64, dropout: float = 0.2) -> None:
+        super().__init__()
+        self.head = Head(comb(regions, 2), width, width, dropout=dropout)
+
+    def forward(self, matrices: Tensor) -> tuple[Tensor, Tensor]:
+        return self.head(to_edges(matrices))
+
+
+class GCN(nn.Module):
+    """The graph convolutional network of Kipf and Welling (2017).
+
+    Two layers over the strongest edges, weighted by r, then mean pooling. A node's features are its row.
+    """
+
+    def __init__(self, regions: int, width: int = 32, density: float = 0.1) -> None:
+        super().__init__()
+        self.density = density
+        self.layers = nn.ModuleList(DenseGCNConv(inputs, width) for inputs in (regions, width))
+        self.head = Head(width)
+
+    def forward(self, matrices: Tensor) -> tuple[Tensor, Tensor]:
+        nodes, graph = matrices, strongest_edges(matrices, self.density)
+        for layer in self.layers:
+            nodes = layer(nodes, graph).relu()
+        return self.head(nodes.mean(1))
+
+
+class GAT(nn.Module):
+    """The graph attention network of Velickovic et al. (2018).
+
+    Two layers over the strongest edges, unweighted, then mean pooling. A node's features are its row.
+    """
+
+    def __init__(self, regions: int, width: int = 32, heads: int = 2, density: float = 0.1) -> None:
+        super().__init__()
+        self.density = density
+        self.layers = nn.ModuleList([DenseGATConv(regions, width // heads, heads), DenseGATConv(width, width)])
+        self.head = Head(width)
+
+    def forward(self, matrices: Tensor) -> tuple[Tensor, Tensor]:
+        nodes, graph = matrices, strongest_edges(matrices.detach(), self.density)
+        for layer in self.layers:
+            nodes = elu(layer(nodes, graph))
+        return self.head(nodes.mean(1))

@@ -1,1 +1,0 @@
-"""scikit-learn style estimators on the upper triangle, and their slopes."""

@@ -1,0 +1,71 @@
+"""Using the hardware: a share of the scans for each core, CUDA graphs, and seeding either device."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from math import ceil
+
+import torch
+from torch import Tensor
+
+from model.scans import slices
+
+MOST_SCANS_AT_ONCE = 32
+WARM_UP_STEPS = 3  # the optimiser and cuBLAS must have allocated their state before a capture
+
+
+def across_cores(work: Callable[[slice], None], scans: Tensor) -> None:
+    """Call `work` on slices of the scans, a thread to each core. Torch itself decomposes matrices one at a time."""
+    cores = torch.get_num_threads() if scans.is_cpu else 1
+    shares = slices(len(scans), min(MOST_SCANS_AT_ONCE, ceil(len(scans) / cores)))
+    if cores == 1:
+        list(map(work, shares))
+        return
+    workers = ThreadPoolExecutor(cores, initializer=_take_one_core)
+    try:
+        list(workers.map(work, shares))
+    finally:
+        workers.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)  # a new thread starts from the last number that any thread set
+
+
+def _take_one_core() -> None:
+    torch.get_num_threads()  # a thread's first use of torch would otherwise undo the next line
+    torch.set_num_threads(1)
+
+
+def captured(step: Callable[[Tensor], None], device: torch.device) -> Callable[[Tensor], None]:
+    """Replay a step as a CUDA graph, as launching small kernels costs the most. Its input must keep one shape."""
+    torch.cuda.set_device(device)  # a capture sees only the current device
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    held: list[Tensor] = []
+    calls = 0
+
+    def run(rows: Tensor) -> None:
+        nonlocal calls
+        calls += 1
+        if calls <= WARM_UP_STEPS:
+            stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(stream):
+                step(rows)
+            torch.cuda.current_stream().wait_stream(stream)
+            return
+        if not held:
+            held.append(rows.clone())
+            with torch.cuda.graph(graph, stream=stream):
+                step(held[0])
+        held[0].copy_(rows)
+        graph.replay()
+
+    return run
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch's global generators for the processor and this device, and restore them afterwards."""
+    gpus = [device] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu.index].manual_seed(seed)
+        yield
