@@ -4,12 +4,12 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from tools.anatomy.vocabulary import TERMS
+from tools.anatomy.vocabulary import TERMS, resolve_term
 from tools.literature import concepts as c
 from tools.literature.errors import LiteratureError
 from tools.literature.query import Clause, Query
 from tools.literature.scope import stage_of
-from tools.records.knowledge import Measure, Topic
+from tools.records.knowledge import Ages, Measure, Topic
 
 _OTHER_MEASURES: dict[Measure, tuple[str, tuple[Clause, ...]]] = {
     "gap_vs_age": ("How does the error of predicted brain age vary with chronological age", (c.BRAIN_AGE, c.BIAS)),
@@ -91,3 +91,20 @@ def _check(topic: Topic) -> None:
         raise LiteratureError("A question about connectivity needs a term; use whole_brain for all of it.")
     if not 0 <= topic.ages[0] < topic.ages[1]:
         raise LiteratureError(f"Expected ages from younger to older, such as 50-85; got {topic.ages}.")
+
+
+def topic_named(a: str | None, b: str | None, ages: Ages, measure: Measure) -> Topic:
+    """The topic that a user means by two terms, in any of their spellings."""
+    if measure != "connectivity":
+        if a or b:
+            raise LiteratureError(f"--measure {measure} is about the whole brain; leave out the terms.")
+        return Topic(measure=measure, ages=ages)
+    first, second = _named_term(a), None if b is None or b.lower() == "rest" else _named_term(b)
+    ends = sorted(end for end in (first, second) if end and end != "whole_brain") or ["whole_brain"]
+    return Topic(a=ends[0], b=ends[1] if len(ends) == 2 else None, ages=ages)
+
+
+def _named_term(text: str | None) -> str:
+    if name := resolve_term(text or ""):
+        return name
+    raise LiteratureError(f"Expected a network or a region, got {text or 'none'!r}. Use one of: {', '.join(TERMS)}.")

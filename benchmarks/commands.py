@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from graph.folder import RunFolder
+from graph.runs.folder import RunFolder
 
 # Each case's simulation. In the larger ones, an artefact gives the loop something to revise.
 RUNS = {

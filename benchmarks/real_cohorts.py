@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from graph.folder import RunFolder
+from graph.runs.folder import RunFolder
 
 METRICS = ["mae", "pcc", "confirmation", "faithfulness", "csr", "aea", "progress", "progress_all_targets", "drift"]
 

@@ -1,40 +1,53 @@
-"""`run`, `predict` and `trace` for notebooks. Options are the commands' own, with underscores for dashes."""
+"""Everything that the commands do, for notebooks and scripts. Options have underscores for dashes.
 
+Bad input raises `model.errors.InputError`. Heavy imports wait inside the functions, so that `trace` starts at once.
+"""
+
+from __future__ import annotations
+
+import json
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
-import pandas as pd
-from pydantic import ValidationError, validate_call
-
-from graph.commands.cohort_options import cohort_overrides
-from graph.commands.literature_options import show_ncbi_notice
-from graph.commands.run import new_folder
-from graph.commands.run_options import run_overrides
-from graph.folder import RunFolder
-from graph.folds import launch
-from graph.folds.folder import FoldsFolder
-from graph.folds.summary import FoldsSummary
-from graph.launch import Launcher, require_empty
-from graph.prediction.files import CALIBRATION, Calibration, read_predictions
-from graph.prediction.new import Prediction, predict_cohort
-from graph.settings import Tree, merged, resolve, with_folds
-from graph.traces import Trace, listing, trace_record
-from graph.views.progress import progress_bar
-from graph.views.wording import title_of
-from model.cohort.cohort import Cohort
-from model.cohort.save import save_cohort
+from graph.runs.folder import RunFolder
+from graph.runs.messages import announce, progress_bar, show_ncbi_notice
+from graph.runs.options import (
+    agent_settings,
+    cohort_options,
+    literature_options,
+    reader_options,
+    run_options,
+    with_options,
+)
+from graph.runs.traces import Trace, listing, trace_record
+from graph.settings import Tree, merged, resolve
+from graph.studies.folder import HELD_OUT, REPEATS, Name, Simulation, StudySettings, study_settings
+from model.cohort.settings import CohortSettings
 from model.errors import InputError
+from tools.records.explanation import title_of
+from tools.records.inquiry import Inquiry, Reading, Usage
+from tools.records.knowledge import Ages, Measure
 from tools.records.summary import Summary
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from graph.launch import Reviewer
+    from graph.runs.folds import FoldsSummary
+    from graph.runs.predictions.new import Prediction
+    from graph.studies.table import Table
+    from model.cohort.cohort import Cohort
 
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run, or a finished set of folds. `Run(path)` opens an earlier one."""
+    """A run, or a set of folds. `Run(path)` opens an earlier one."""
 
     path: Path
 
@@ -43,15 +56,24 @@ class Run:
 
     @property
     def summary(self) -> Summary | FoldsSummary:
+        """Why the run stopped, and its scores on the test split; or, for folds, those pooled over them."""
+        from graph.runs.folds import FoldsFolder
+
         return FoldsFolder(Path(self)).pooled or RunFolder.open(Path(self)).read("summary.json", Summary)
 
     @property
     def predictions(self) -> pd.DataFrame:
+        """A row for each scan, with its predicted age and its gaps."""
+        from graph.runs.predictions.files import read_predictions
+
         return read_predictions(RunFolder(Path(self)))
 
     @property
     def notes(self) -> tuple[str, ...]:
         """How the gaps were made."""
+        from graph.runs.folds import FoldsFolder
+        from graph.runs.predictions.files import CALIBRATION, Calibration
+
         folder = FoldsFolder(Path(self))
         return (folder.pooled or folder.read(CALIBRATION, Calibration)).notes
 
@@ -59,6 +81,23 @@ class Run:
 Location = str | Path | Run
 
 
+class Answer(NamedTuple):
+    inquiry: Inquiry  # the knowledge record, the searches, and what became of each paper
+    readings: dict[str, list[Reading]]  # by PMID, with any prompts and raw replies
+
+
+class Findings(NamedTuple):
+    papers: list[dict[str, Any]]  # the lines of a findings file
+    usage: Usage
+
+
+class Study(NamedTuple):
+    path: Path
+    settings: StudySettings
+    tables: list[Table]
+
+
+@with_options(run_options, "given")
 def run(
     cohort: str | Path | Cohort | None = None,
     *,
@@ -66,43 +105,82 @@ def run(
     resume: Location | None = None,
     folds: int | None = None,
     settings: Tree | None = None,
-    **options: Any,
+    reviewer: Reviewer | None = None,
+    given: Tree,
 ) -> Run:
-    """The whole loop. `settings` is a tree like that of a --config file, and the options win over it.
+    """Train a model, explain it, ask the literature, and retrain it by the smallest change that the evidence demands.
 
-    A cohort in memory is saved beside the run, in OUT-cohort, where a resumed run finds it again.
+    Args:
+        cohort: A folder or a file, or a `Cohort`, which is saved beside the run in OUT-cohort so that the run can be
+            resumed. Without it, an invented demo runs.
+        out: A new folder for the run, by default under `runs`.
+        resume: The folder of an unfinished run, to go on with it.
+        folds: Run the whole loop in each of this many folds.
+        settings: A tree like that of a --config file. The options below win over it.
+        reviewer: Under the setting `review`, it is asked about each revision. Without one, the run pauses.
+
+    Returns:
+        The run, with its `summary`, `predictions` and `notes`.
     """
+    from graph.launch import Launcher
+    from model.cohort.cohort import Cohort
+
     if resume and (out or isinstance(cohort, Cohort)):
         raise InputError("A resumed run goes on in its own folder, with its own cohort. Leave out `out` and `cohort`.")
-    path = Path(resume or out or new_folder())
+    path = Path(resume or out or _new_folder())
     beside = Path(f"{path.resolve()}-cohort")
     source = beside if isinstance(cohort, Cohort) else cohort
-    given = with_folds(merged(settings or {}, _checked(run_overrides, cohort=source, **options)), folds)
-    launcher = Launcher(progress=progress_bar)
+    given = merged(settings or {}, given, _naming(source), {} if folds is None else {"split": {"folds": folds}})
+    launcher = Launcher(progress=progress_bar, reviewer=reviewer)
     if resume:
-        return Run(launch.resume(launcher, path, given).path)
+        return Run(launcher.resume(path, given).path)
     resolved = resolve(given)
-    if resolved.loops:
-        show_ncbi_notice(resolved.agent)
+    announce(resolved)
     with _saved(cohort, beside, path) if isinstance(cohort, Cohort) else nullcontext():
-        return Run(launch.start(launcher, resolved, path).path)
+        return Run(launcher.start(resolved, path).path)
 
 
+@with_options(cohort_options, "reading")
+def check(cohort: str | Path | Cohort, *, to_predict: bool = False, reading: Tree) -> dict[str, Any]:
+    """Read a cohort, and train nothing.
+
+    Args:
+        cohort: A folder, a file or a `Cohort`.
+        to_predict: Read it as `predict` does, where ages are optional.
+
+    Returns:
+        What was read, recognised and excluded, as `check --json` prints it.
+    """
+    from graph.runs.inputs import cohort_overview
+
+    with _on_disk(cohort) as path:
+        return cohort_overview(path, CohortSettings(**reading), training=not to_predict)
+
+
+@with_options(cohort_options, "reading")
 def predict(
     run: Location,
     cohort: str | Path | Cohort,
     *,
     predictor: str | None = None,
     other_study: bool = False,
-    **options: Any,
+    reading: Tree,
 ) -> Prediction:
-    """Predicted age and brain-age gap for new scans. The options say how the cohort is read."""
-    reading = _checked(cohort_overrides, **options)
-    if not isinstance(cohort, Cohort):
-        return predict_cohort(Path(run), Path(cohort), reading, predictor, other_study)
-    with TemporaryDirectory() as folder:  # so that arrays in memory meet every check that files do
-        save_cohort(cohort, Path(folder))
-        return predict_cohort(Path(run), Path(folder), reading, predictor, other_study)
+    """Predict age and the brain-age gap for new scans, with a run's refined model.
+
+    Args:
+        run: A finished run, or its folder.
+        cohort: The scans: a folder, a file or a `Cohort`. Ages are optional.
+        predictor: Your own torch module, as MODULE:NAME, if the run used one.
+        other_study: These are other people and sites, even where their ids match the run's.
+
+    Returns:
+        The `table` of predictions, the `comparison` of the parent with the refined model, `notes` and `excluded`.
+    """
+    from graph.runs.predictions.new import predict_cohort
+
+    with _on_disk(cohort) as path:
+        return predict_cohort(Path(run), path, reading, predictor, other_study)
 
 
 @overload
@@ -110,10 +188,20 @@ def trace(run: Location) -> pd.DataFrame: ...
 @overload
 def trace(run: Location, record: str) -> Trace: ...
 def trace(run: Location, record: str | None = None) -> pd.DataFrame | Trace:
-    """A row for each of a run's records, or one record's whole story."""
+    """List a run's records, or tell one record's whole story.
+
+    Args:
+        run: A run, finished or not, or its folder.
+        record: The id of one record.
+
+    Returns:
+        A row for each record; or that `record`, with the agent's `inquiry` and its `readings` of each paper.
+    """
     folder = RunFolder.open(Path(run))
     if record:
         return trace_record(folder, record)
+    import pandas as pd
+
     rows = [
         row | row["variable"] | {"title": title_of(row["variable"]["analysis"], row["variable"]["label"])}
         for row in listing(folder)
@@ -121,9 +209,142 @@ def trace(run: Location, record: str | None = None) -> pd.DataFrame | Trace:
     return pd.DataFrame(rows, columns=["id", "loop", "title", "analysis", "level", "question", "outcome", "reason"])
 
 
+def report(run: Location) -> Path:
+    """Write the report and the exports of a run, finished or not, and return the path of report.html."""
+    folder = RunFolder.open(Path(run))
+    from graph.report.write import write_report
+
+    return write_report(folder)
+
+
+@with_options(literature_options, "agent")
+def ask(
+    a: str | None = None,
+    b: str | None = None,
+    *,
+    ages: Ages = (18, 90),
+    measure: Measure = "connectivity",
+    record: str | Path | None = None,
+    agent: Tree,
+) -> Answer:
+    """Ask the literature how connectivity between two terms varies with age.
+
+    Args:
+        a: A network or a region, such as `default_mode`.
+        b: The other end: `a` again for within it, or `rest` for the rest of the brain.
+        ages: The youngest and the oldest age in question.
+        measure: Ask about another measure, with no terms.
+        record: A folder that keeps all that was used, for `replay`.
+
+    Returns:
+        The `inquiry`, whose `knowledge` is the answer, and the `readings` of its papers.
+    """
+    from agents.agent import open_agent
+    from agents.questions import topic_named
+
+    topic, settings = topic_named(a, b, ages, measure), agent_settings(agent)
+    show_ncbi_notice(settings)
+    with open_agent(settings, Path(record) if record else None) as opened:
+        inquiry = opened.ask(topic)
+        return Answer(inquiry, opened.readings(inquiry))
+
+
+@with_options(reader_options, "agent")
+def read(papers: str | Path, *, out: str | Path | None = None, overwrite: bool = False, agent: Tree) -> Findings:
+    """Read each paper in a file, with no question in mind.
+
+    Args:
+        papers: A file of abstracts.
+        out: Where to write the findings, in the form that `findings` takes.
+        overwrite: Replace `out` if it exists. People correct these files by hand, so none is replaced unasked.
+
+    Returns:
+        The findings of each of the `papers`, and the LLM's `usage`.
+    """
+    from agents.readers.survey import survey
+    from tools.literature.formats.files import read_papers
+
+    settings, target = agent_settings(agent), out and Path(out)
+    if target and (target.is_dir() or target.resolve() in (Path(papers).resolve(), settings.findings)):
+        raise InputError(f"{out}: expected a new file for --out, but this is a folder or an input. Name another.")
+    if target and target.is_file() and target.stat().st_size and not overwrite:
+        raise InputError(f"{out}: expected a new file for --out, but it exists. Name another, or add --overwrite.")
+    corpus = read_papers(Path(papers))
+    with progress_bar("Reading", len(corpus)) as advance:
+        lines, usage = survey(corpus, settings, lambda count: [advance() for _ in range(count)])
+    if target:
+        RunFolder(target.parent).write_bytes(target.name, "".join(json.dumps(line) + "\n" for line in lines).encode())
+    return Findings(lines, usage)
+
+
+@with_options(run_options, "given")
+def study(
+    name: Name,
+    cohort: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    seeds: int = REPEATS,
+    only: Sequence[str] = (),
+    held_out: float = HELD_OUT,
+    simulation: Simulation | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    given: Tree,
+) -> Study:
+    """Run one of the studies in docs/studies.md, over matched repeats.
+
+    Args:
+        name: Which study.
+        cohort: A folder or a file. Without it, the cohort is invented.
+        out: A new folder, or that of this study to go on with it.
+        seeds: How many repeats, each with its own split.
+        only: Run these rows alone.
+        held_out: The share of papers that never guides training.
+        simulation: Which invented cohort, in place of `cohort`.
+        workers: Local processes, by default one a core, up to 8.
+        scheduler: The address of a Dask cluster to run on.
+
+    Returns:
+        The study's `path`, `settings` and `tables`.
+    """
+    if workers and scheduler:
+        raise InputError("--workers counts local processes, and --scheduler names a cluster. Give one of them.")
+    settings = study_settings(name, merged(given, _naming(cohort)), simulation, seeds, only, held_out)
+    announce(settings.run)
+    from graph.studies.study import launch
+    from graph.studies.workers import Workers
+
+    path = Path(out or _new_folder())
+    return Study(path, settings, launch(settings, path, Workers(workers, scheduler), progress_bar))
+
+
+def _new_folder() -> Path:
+    return Path("runs") / datetime.now().strftime("%Y-%m-%d-%H%M%S")
+
+
+def _naming(cohort: str | Path | None) -> Tree:
+    return {"cohort": str(Path(cohort).resolve())} if cohort else {}
+
+
+@contextmanager
+def _on_disk(cohort: str | Path | Cohort) -> Iterator[Path]:
+    """Arrays in memory are saved for a moment, so that they meet every check that files do."""
+    if isinstance(cohort, str | Path):
+        yield Path(cohort)
+        return
+    from model.cohort.save import save_cohort
+
+    with TemporaryDirectory() as folder:
+        save_cohort(cohort, Path(folder))
+        yield Path(folder)
+
+
 @contextmanager
 def _saved(cohort: Cohort, path: Path, run: Path) -> Iterator[None]:
     """The copy stays only if the run begins, so that a refused cohort can be mended and given again."""
+    from graph.launch import require_empty
+    from model.cohort.save import save_cohort
+
     for folder in (run, path):
         require_empty(RunFolder(folder))
     try:
@@ -132,12 +353,3 @@ def _saved(cohort: Cohort, path: Path, run: Path) -> Iterator[None]:
     finally:
         if not any(run.glob("*")):
             shutil.rmtree(path, ignore_errors=True)
-
-
-def _checked(overrides: Callable[..., Tree], **options: Any) -> Tree:
-    """Does for Python's values what Typer does for the command line's: text becomes a path, and a slip is refused."""
-    try:
-        return validate_call(overrides)(**options)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{problem['loc'][0]}: {problem['msg']}. `xai-refine run --help` lists the options.") from None

@@ -8,10 +8,9 @@ from functools import cached_property
 from torch import Tensor
 
 from agents.settings import AgentSettings
-from graph.folder import RunFolder, weights_file
+from graph.runs.folder import RunFolder, weights_file
 from graph.settings import PRACTICE, Settings
 from graph.steps import Steps
-from graph.weights import read_network
 from model.cohort.cohort import Cohort
 from model.cohort.splits import left_out_masks
 from model.predictors.network import Network
@@ -100,7 +99,7 @@ class Context:
         return {record.topic: without(record, vetoed_papers, self.settings.agent.rules) for record in records}
 
     def _load(self, name: str, seeds: Sequence[int]) -> Network:
-        return read_network(self.folder, name, self.settings, seeds)
+        return self.folder.network(name, self.settings, seeds)
 
 
 def _declared(settings: Settings) -> tuple[str, ...]:

@@ -1,13 +1,14 @@
-"""Starting a run, and going on with one."""
+"""Starting and resuming a run, once or in each of several folds."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import pandas as pd
 import torch
 from filelock import FileLock, Timeout
 from langchain_core.runnables import RunnableConfig
@@ -17,14 +18,15 @@ from langgraph.types import Command
 
 from agents.tracing import disable_tracing
 from graph.context import Context, Progress, no_progress
-from graph.folder import RunFolder
-from graph.inputs import check_literature, describe, input_hashes, read_cohort
 from graph.loop import STEPS_PER_LOOP, build_loop
 from graph.nodes.evaluate import evaluate_on
 from graph.nodes.report import report_on
-from graph.resuming import check_inputs, resume_command, resumed_settings
-from graph.settings import Settings, Tree
-from graph.spreadsheet import to_tsv
+from graph.runs.folder import DECISIONS, RunFolder
+from graph.runs.folds import FoldsFolder, pool
+from graph.runs.inputs import check_literature, describe, input_hashes, read_cohort
+from graph.runs.resuming import check_inputs, resume_command, resumed_settings
+from graph.runs.spreadsheet import to_tsv
+from graph.settings import Settings, Tree, resolve
 from graph.state import update
 from graph.steps import Steps
 from model.cohort.cohort import Cohort
@@ -39,7 +41,7 @@ Reviewer = Callable[[RunFolder, Sequence[LoopRecord]], Mapping[str, Review] | No
 
 @dataclass(frozen=True)
 class Launcher:
-    """Both methods return the run's folder. It has no summary if the run has paused for a review."""
+    """Runs the loop. Both methods return the run's folder, which has no summary if it has paused for a review."""
 
     steps: Steps = field(default_factory=Steps)
     progress: Progress = no_progress
@@ -48,6 +50,8 @@ class Launcher:
     def start(self, settings: Settings, out: Path) -> RunFolder:
         folder = RunFolder(out)
         require_empty(folder)
+        if settings.split.folds and settings.split.fold is None:
+            return self._run_folds(settings, FoldsFolder(out), {})
         cohort, split = prepare(settings)
         with _held(folder):
             require_empty(folder)
@@ -56,9 +60,14 @@ class Launcher:
             return self._drive(settings, folder, cohort, split)
 
     def resume(self, path: Path, given: Tree | None = None) -> RunFolder:
-        """`given` holds the settings that the user named again."""
+        """`given` holds the settings that the user named again. A run that awaits decisions never goes on without."""
+        folds, given = FoldsFolder(path), given or {}
+        if folds.has(DECISIONS):
+            given = given | {"review": True}
+        if folds.fold(0).has("run.json"):
+            return self._run_folds(resumed_settings(folds, given), folds, given)
         folder = RunFolder.open(path)
-        settings = resumed_settings(folder, given or {})
+        settings = resumed_settings(folder, given)
         cohort, split = prepare(settings)
         check_inputs(folder, input_hashes(settings, cohort))
         with _held(folder):
@@ -67,6 +76,29 @@ class Launcher:
                 reviewed = manifest.settings.model_copy(update={"review": True})
                 folder.write("run.json", manifest.model_copy(update={"settings": reviewed}))
             return self._drive(settings, folder, cohort, split)
+
+    def _run_folds(self, settings: Settings, folder: FoldsFolder, given: Tree) -> FoldsFolder:
+        """Searches and readings are cached, so the first fold alone pays for them. Scope is judged in each fold."""
+        if settings.review:
+            raise InputError("A reviewer would carry what one fold shows into the next. Leave out --review or --folds.")
+        count, scans = settings.split.folds or 0, _divisible_scans(settings)
+        try:
+            for index in range(count):
+                fold, own = folder.fold(index), self._titled(f"Fold {index + 1} of {count}")
+                if not fold.has("run.json"):
+                    own.start(_in_fold(settings, index), fold.path)
+                elif not (fold.has("summary.json") and folder.fold(index + 1).has("run.json")):
+                    own.resume(fold.path, given)
+                check_inputs(folder, fold.manifest.inputs)
+            pool(folder, scans)
+        except BaseException as error:
+            if folder.fold(0).has("run.json"):
+                error.__notes__ = [f"Finished work is kept. To go on: {resume_command(folder)}"]
+            raise
+        return folder
+
+    def _titled(self, fold: str) -> Self:
+        return replace(self, progress=lambda title, total: self.progress(f"{fold}. {title}", total))
 
     def _drive(self, settings: Settings, folder: RunFolder, cohort: Cohort, split: Split) -> RunFolder:
         disable_tracing()
@@ -127,3 +159,17 @@ def _held(folder: RunFolder) -> Iterator[None]:
 
 def _split_table(cohort: Cohort, split: Split) -> bytes:
     return to_tsv(cohort.scans[["subject"]].assign(split=split.names).drop_duplicates())
+
+
+def _divisible_scans(settings: Settings) -> pd.DataFrame:
+    """The scan table. A last fold that is too small is refused here, before the first is trained."""
+    cohort = read_cohort(_in_fold(settings, 0))
+    for index in range(settings.split.folds or 0):
+        split_cohort(cohort, _in_fold(settings, index).split, settings.seed)
+    return cohort.scans
+
+
+def _in_fold(settings: Settings, index: int) -> Settings:
+    """The demo's own split gives way to the folds."""
+    demo = {"simulation": {"split_by_site": False}} if settings.cohort is None else {}
+    return resolve(settings.model_dump(mode="json"), {"split": {"fold": index}}, demo)

@@ -16,6 +16,10 @@ from tools.revise.settings import ReviseSettings
 from tools.simulate.settings import CorpusKind, SimulationSettings
 
 PRACTICE = "practice"  # as `agent.literature`: the invented corpus, which the run writes into its own folder
+INVENTED = (
+    "This is a demo. Its cohort and its practice papers (demo:N) are invented, and say nothing about real brains."
+)
+
 Tree = dict[str, Any]
 Preset = Literal["default", "paper"]
 PRESETS: dict[Preset, Tree] = {
@@ -64,10 +68,6 @@ def merged(*trees: Tree) -> Tree:
             both = isinstance(value, dict) and isinstance(result.get(name), dict)
             result[name] = merged(result[name], value) if both else value
     return result
-
-
-def with_folds(tree: Tree, folds: int | None) -> Tree:
-    return tree if folds is None else merged(tree, {"split": {"folds": folds}})
 
 
 def resolve(*trees: Tree) -> Settings:

@@ -35,8 +35,8 @@ def quick():
 @pytest.fixture(scope="session")
 def demo_run(quick, tmp_path_factory):
     """A finished run with a promotion, made once however many processes run the tests. Copy it before changing it."""
-    from graph.folder import RunFolder
     from graph.launch import Launcher
+    from graph.runs.folder import RunFolder
     from graph.settings import resolve
 
     root = tmp_path_factory.getbasetemp()

@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from graph.report.contents import Contents
-from graph.views.wording import papers
+from graph.report.phrases import papers
 from tools.records.inquiry import Inquiry
 from tools.records.knowledge import Paper
 from tools.records.revision import LoopRecord

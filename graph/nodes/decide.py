@@ -5,8 +5,8 @@ from collections import Counter
 from langgraph.runtime import Runtime
 
 from graph.context import Context
-from graph.folder import stage_file, weights_file
 from graph.nodes.realise import candidate_file, new_constraints, replaced
+from graph.runs.folder import stage_file, weights_file
 from graph.state import Promotion, State, Update, update
 from tools.records.revision import LoopRecord
 from tools.records.summary import LoopSummary

@@ -3,7 +3,7 @@
 from langgraph.runtime import Runtime
 
 from graph.context import Context
-from graph.folder import stage_file, weights_file
+from graph.runs.folder import stage_file, weights_file
 from graph.state import State, Update, update
 from model.predictors.build import dump_weights
 from tools.analyses.catalogue import topics

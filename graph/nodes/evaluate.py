@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from langgraph.runtime import Runtime
 
 from graph.context import Context
-from graph.folder import FORMAT, stage_file, weights_file
 from graph.report.maps import EdgeMaps, write_maps
+from graph.runs.folder import stage_file, weights_file
+from graph.runs.migrations import FORMAT
 from graph.state import Promotion, State, Update
 from model.cohort.cohort import Cohort
 from model.predictors.build import dump_weights

@@ -3,8 +3,8 @@
 from langgraph.runtime import Runtime
 
 from graph.context import Context
-from graph.folder import stage_file
-from graph.review.standing import unless_vetoed, with_review
+from graph.nodes.review import unless_vetoed, with_review
+from graph.runs.folder import stage_file
 from graph.state import State, Update, update
 from tools.records.revision import LoopRecord, still_open
 from tools.revise.answer import answer

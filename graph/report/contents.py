@@ -6,11 +6,10 @@ from typing import Self
 
 import pandas as pd
 
-from graph.folder import Manifest, RunFolder
-from graph.prediction.files import PREDICTIONS, read_predictions
+from graph.report import phrases
 from graph.report.maps import EdgeMaps, read_maps
-from graph.review import decisions
-from graph.views import wording
+from graph.runs.folder import DECISIONS, Manifest, RunFolder
+from graph.runs.predictions.files import PREDICTIONS, read_predictions
 from model.errors import InputError
 from tools.literature.recording import Recording
 from tools.records.inquiry import Inquiry
@@ -39,7 +38,7 @@ class Contents:
             name=folder.path.resolve().name,
             manifest=folder.manifest,
             summary=folder.summary,
-            paused=folder.has(decisions.FILE),
+            paused=folder.has(DECISIONS),
             loops=loops,
             records=[record for loop in loops for record in folder.records(loop.loop)],
             inquiries=list(folder.inquiries()),
@@ -73,7 +72,7 @@ class Contents:
 
     def overruled(self, promoted: LoopRecord) -> str | None:
         """What the user held against a revision after it had been promoted."""
-        vetoed = [pmid for pmid in wording.papers(promoted.known) if pmid in self.vetoed_papers]
+        vetoed = [pmid for pmid in phrases.papers(promoted.known) if pmid in self.vetoed_papers]
         if any(each.outcome == "vetoed" and each.variable == promoted.variable for each in self.reviewed):
             vetoed.insert(0, "this revision")
         return f"The user later vetoed {', '.join(vetoed)}. The weights keep what it had changed." if vetoed else None

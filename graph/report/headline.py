@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from graph.report.contents import Contents
-from graph.views.wording import MODELS, counted, interval
+from graph.report.phrases import MODELS, counted, interval
 from tools.records.summary import Difference, Scores, Summary
 
 Reading = Literal["better", "worse", "unclear"]

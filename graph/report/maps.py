@@ -7,7 +7,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from graph.folder import RunFolder
+from graph.runs.folder import RunFolder
 from model.errors import InputError
 
 FILE = "edges.safetensors"

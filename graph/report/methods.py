@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from agents.settings import PUBMED
+from graph.report import phrases
 from graph.report.contents import Contents
-from graph.views import wording
-from graph.views.wording import counted, interval
+from graph.report.phrases import counted, interval
+from graph.settings import INVENTED
 
 ARCHITECTURES = {
     "two_path": "a tangent-space ridge path beside a TransformerConv graph path",
@@ -15,10 +16,10 @@ ARCHITECTURES = {
 
 
 def methods(run: Contents) -> str:
-    parts = [wording.INVENTED] * run.manifest.invented + list(_model(run))
+    parts = [INVENTED] * run.manifest.invented + list(_model(run))
     if run.inquiries:
         parts += [*_literature(run), *_revision(run)]
-    return " ".join([*parts, *_result(run), wording.RESEARCH_ONLY])
+    return " ".join([*parts, *_result(run), phrases.RESEARCH_ONLY])
 
 
 def _model(run: Contents) -> Iterator[str]:

@@ -10,7 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from graph.views import wording
+from graph.report import phrases
+from graph.settings import INVENTED
 
 _TEMPLATES = Environment(
     loader=PackageLoader("graph.report", "assets"),
@@ -34,7 +35,8 @@ def render_page(name: str, scripts: tuple[str, ...], data: Any, /, **values: Any
         style=Markup(style),
         script=Markup(script),
         data=encoded(gzip.compress(to_json(data, inf_nan_mode="null"), compresslevel=6, mtime=0)),
-        wording=wording,
+        phrases=phrases,
+        demo_notice=INVENTED,
         **values,
     )
     return page.encode()

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
+from graph.report import phrases
 from graph.report.contents import Contents
-from graph.spreadsheet import to_tsv
-from graph.views import wording
+from graph.runs.spreadsheet import to_tsv
 from tools.literature.combine import without
 from tools.records.knowledge import Paper
 
@@ -62,7 +62,7 @@ def bibliography(run: Contents) -> bytes:
 
 
 def _entry(paper: Paper) -> str:
-    real, invented = wording.pubmed_link(paper.pmid), paper.pmid.startswith("demo:")
+    real, invented = phrases.pubmed_link(paper.pmid), paper.pmid.startswith("demo:")
     fields = {
         "author": " and ".join(map(_author, paper.authors)),
         "title": f"{{{_latex(paper.title)}}}",

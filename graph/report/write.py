@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from graph.folder import RunFolder
+from graph.report.browser import stories
 from graph.report.contents import Contents
 from graph.report.figures.catalogue import draw_figures
 from graph.report.funnel import LABELS, funnel
 from graph.report.headline import comparisons, headline
 from graph.report.methods import methods
 from graph.report.page import encoded, render_page
+from graph.report.phrases import METRICS
 from graph.report.references import bibliography, evidence_table
-from graph.report.stories import stories
-from graph.views.summary import METRICS
+from graph.runs.folder import RunFolder
 from tools.records.summary import STOPPED_BECAUSE
 
 REPORT, EXPORTS = "report.html", "exports"

@@ -5,14 +5,22 @@ from functools import partial
 
 from agents.steps import Steps as AgentSteps
 from graph.studies import refinement
-from graph.studies.output.table import Table
 from graph.studies.repeat import Repeat
 from graph.studies.study import Study
+from graph.studies.table import Table
 from graph.studies.trajectory import FULL, Variant
-from graph.studies.variants.targets import stronger
-from graph.studies.variants.unblinded import leading_question, model_directions
-from graph.studies.variants.unchecked import NO_LIMIT, any_scope, any_study, select_all, unprobed, unscreened
-from graph.studies.variants.variables import on_wider_family
+from graph.studies.variants import (
+    NO_LIMIT,
+    any_scope,
+    any_study,
+    leading_question,
+    model_directions,
+    on_wider_family,
+    select_all,
+    stronger,
+    unprobed,
+    unscreened,
+)
 from graph.studies.workers import one_thread
 
 ABLATIONS = {

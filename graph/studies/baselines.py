@@ -3,11 +3,10 @@
 from functools import partial
 from importlib.util import find_spec
 
-from graph.studies.output.table import Table
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result
-from graph.studies.scoring import scores_of
+from graph.studies.scoring import Result, scores_of
 from graph.studies.study import Cell, Study
+from graph.studies.table import Table
 from model.baselines.catalogue import BASELINES
 from tools.evaluate.final import SeedGroups
 

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from graph.studies import refinement, specificity
-from graph.studies.output.table import Table
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result
-from graph.studies.scoring import scores_of, with_progress
+from graph.studies.scoring import Result, scores_of, with_progress
 from graph.studies.study import Cell, Study
+from graph.studies.table import Table
 from graph.studies.trajectory import FULL, Variant, first_loop, sham
-from graph.studies.variants.stopping import at_first_promotion
-from graph.studies.variants.targets import direct, opposite
-from graph.studies.variants.unchecked import NO_LIMIT, select_all, unprobed
-from graph.studies.variants.variables import on_random_family
+from graph.studies.variants import (
+    NO_LIMIT,
+    at_first_promotion,
+    direct,
+    on_random_family,
+    opposite,
+    select_all,
+    unprobed,
+)
 from tools.evaluate.final import SeedGroups
 from tools.records.revision import LoopRecord
 

@@ -3,10 +3,10 @@
 import math
 from functools import partial
 
-from graph.studies.output.table import Table
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result
+from graph.studies.scoring import Result
 from graph.studies.study import Study
+from graph.studies.table import Table
 from graph.studies.trajectory import follow
 from model.predictors.protocol import Predictor
 from model.scans import Scans

@@ -1,20 +1,40 @@
-"""The study folder. A file is written once, whole, and only by the process that the user started."""
+"""What a study is asked to do, and its folder. Only the process that the user started writes there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import Field
 
-from graph.folder import RunFolder
-from graph.resuming import ADJUSTABLE
-from graph.settings import leaves
-from graph.studies.settings import StudySettings
+from graph.runs.folder import RunFolder
+from graph.runs.migrations import FORMAT, require_readable
+from graph.runs.resuming import ADJUSTABLE
+from graph.settings import PRACTICE, Settings, Tree, leaves, resolve
 from model.errors import InputError
 from tools.records.base import Record
+from tools.simulate.settings import PRESETS
 
-FORMAT = 1
+Name = Literal["baselines", "controls", "discovery", "ablations", "planted"]
+Simulation = Literal["demo", "planted", "conflict", "paper"]
+REPEATS = 5
+HELD_OUT = 0.2
+
+
+class StudySettings(Record):
+    name: Name
+    run: Settings  # of the first repeat
+    repeats: int = Field(REPEATS, ge=1, le=100)
+    only: tuple[str, ...] = ()  # rows, where not all are wanted
+    held_out: float = Field(HELD_OUT, ge=0, lt=1)  # the share of the papers that never guides training
+
+    @property
+    def runs(self) -> list[Settings]:
+        """One for each repeat. Its seed draws the split and the models' seeds, which all rows then share."""
+        return [self.run.model_copy(update={"seed": self.run.seed + number}) for number in range(self.repeats)]
+
+
 MANIFEST = "study.json"
 
 
@@ -25,8 +45,33 @@ class StudyManifest(Record):
     inputs: dict[str, str]
 
 
-class _Versioned(BaseModel):
-    format: int
+def study_settings(
+    name: Name, given: Tree, simulation: Simulation | None, repeats: int, only: Sequence[str], held_out: float
+) -> StudySettings:
+    """The settings that a study's options mean. Options that cannot go together are refused."""
+    preset = simulation or ("planted" if name == "planted" else None)
+    corpus = "conflict" if preset == "conflict" else "true"
+    settings = resolve({"simulation": PRESETS[preset].model_dump(), "practice": corpus} if preset else {}, given)
+    if preset and settings.cohort:
+        raise InputError(
+            f"{'--simulation' if simulation else 'study planted'} makes its own cohort. Leave out --cohort."
+        )
+    agent = settings.agent
+    if name == "planted" and (agent.literature != PRACTICE or agent.replay or agent.findings):
+        raise InputError("study planted writes its own papers. Leave out --literature, --findings and --replay.")
+    if name == "planted" and settings.simulation.scenario != "demo":
+        raise InputError("study planted has no wrong papers for the conflict cohort. Leave out --simulation conflict.")
+    if settings.split.folds:
+        raise InputError("A study draws a split for each repeat. Leave out split.folds, and give --seeds.")
+    if not settings.loops:
+        raise InputError("A study needs the literature, which --loops 0 never asks. Give --loops 1 or more.")
+    return StudySettings(
+        name=name,
+        run=settings,
+        repeats=repeats,
+        only=tuple(sorted({row.strip() for rows in only for row in rows.split(",")})),
+        held_out=0 if name == "planted" else held_out,  # it scores against the truth, and not against papers
+    )
 
 
 @contextmanager
@@ -50,8 +95,7 @@ def open_study(path: Path, manifest: StudyManifest) -> Iterator[RunFolder]:
 
 
 def _require_same(folder: RunFolder, manifest: StudyManifest) -> None:
-    if (found := folder.read(MANIFEST, _Versioned).format) != FORMAT:
-        raise InputError(f"{folder.path}: expected study format {FORMAT}, found {found}. Give another --out.")
+    require_readable(folder.path, folder.format)
     before, after = (leaves(each.model_dump(mode="json")) for each in (folder.read(MANIFEST, StudyManifest), manifest))
     changes = [
         f"{short} was {before.get(name)}, and is now {after.get(name)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.agent import open_agent
 from agents.steps import Steps as AgentSteps
 from graph.context import Context
-from graph.folder import RunFolder
+from graph.runs.folder import RunFolder
 from graph.settings import PRACTICE
 from graph.studies.repeat import Knowledge
 from tools.analyses.catalogue import topics

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graph.settings import Settings
-from graph.studies.output.table import Table
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result, Results
-from graph.studies.scoring import accuracy_of
+from graph.studies.scoring import Result, Results, accuracy_of
 from graph.studies.study import Study
+from graph.studies.table import Table
 from graph.studies.trajectory import follow, sham
 from tools.records.base import Record
 from tools.records.revision import LoopRecord

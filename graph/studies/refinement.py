@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result, Results
-from graph.studies.scoring import scores_of, with_progress
+from graph.studies.scoring import Result, Results, scores_of, with_progress
 from graph.studies.study import Cell, Study
 from graph.studies.trajectory import FULL, Variant, first_loop, follow
 from tools.evaluate.final import SeedGroups

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from graph.context import Context
-from graph.folder import RunFolder, weights_file
-from graph.inputs import read_cohort
+from graph.runs.folder import RunFolder, weights_file
+from graph.runs.inputs import read_cohort
 from graph.settings import Settings
 from model.cohort.cohort import Cohort
 from model.cohort.load import fingerprint

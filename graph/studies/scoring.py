@@ -1,12 +1,12 @@
-"""Scoring a cell's model on the test split."""
+"""What one row found in one repeat, and scoring its model on the test split."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from graph.context import Context
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result
 from model.predictors.protocol import Predictor
 from model.scans import Scans
 from tools.analyses.observation import Observation
@@ -16,8 +16,28 @@ from tools.evaluate.final import SeedGroups, model_scores, with_change
 from tools.evaluate.prediction import mae, pcc
 from tools.evaluate.targets import Target, table_7_targets
 from tools.realise.stopping import ATTEMPTED
+from tools.records.base import Record
 from tools.records.revision import LoopRecord
-from tools.records.summary import Scores
+from tools.records.summary import LoopSummary, Scores, StopReason
+
+
+class Result(Record):
+    metrics: dict[str, float | None]
+    denominators: dict[str, int] = {}
+    errors: dict[str, tuple[float, ...]] = {}  # for each test subject, the absolute error on each scan
+
+    stop_reason: StopReason | None = None
+    loops: tuple[LoopSummary, ...] = ()
+    revisions: tuple[LoopRecord, ...] = ()  # each record that was given an admissible set, in every loop
+    retrainings: int = 0  # between the parent and the model that was scored
+    choice: dict[str, float] = {}  # a baseline's tuned hyperparameters
+
+    def having(self, **metrics: float | None) -> Self:
+        return self.model_copy(update={"metrics": self.metrics | metrics})
+
+
+Results = dict[str, list[Result]]
+"""For each row, one result a repeat."""
 
 
 def accuracy_of(predictor: Predictor, test: Scans) -> Result:

@@ -8,17 +8,24 @@ from typing import Literal
 import numpy as np
 
 from graph.context import Context
-from graph.studies.output.table import Table
 from graph.studies.repeat import Repeat
-from graph.studies.result import Result
-from graph.studies.scoring import actionable, target_of
+from graph.studies.scoring import Result, actionable, target_of
 from graph.studies.study import Study
+from graph.studies.table import Table
 from graph.studies.trajectory import Variant, first_loop, follow, sham
-from graph.studies.variants.scheduled import Schedule, schedule_of, when_due
-from graph.studies.variants.stopping import after_last_loop
-from graph.studies.variants.targets import direct, opposite
-from graph.studies.variants.unchecked import forget, open_gate, select_all, unprobed
-from graph.studies.variants.variables import on_random_family
+from graph.studies.variants import (
+    Schedule,
+    after_last_loop,
+    direct,
+    forget,
+    on_random_family,
+    open_gate,
+    opposite,
+    schedule_of,
+    select_all,
+    unprobed,
+    when_due,
+)
 from model.scans import Scans
 from tools.analyses.catalogue import analysis_of
 from tools.analyses.observation import Observation

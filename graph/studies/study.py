@@ -1,19 +1,26 @@
-"""What all studies do alike: share parents and literature, and run only the cells that are unfinished."""
+"""What all studies do alike: start or go on, share parents and literature, and run the unfinished cells."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 
 from agents.steps import Steps as AgentSteps
 from graph.context import Progress, no_progress
-from graph.folder import RunFolder
+from graph.launch import prepare
+from graph.runs.folder import RunFolder
+from graph.runs.inputs import describe
 from graph.settings import Settings
+from graph.studies.exports import write_table
+from graph.studies.folder import StudyManifest, StudySettings, open_study
 from graph.studies.literature import consult, divide
 from graph.studies.repeat import Repeat, fit_parent
-from graph.studies.result import Result, Results
-from graph.studies.settings import StudySettings
+from graph.studies.scoring import Result, Results
+from graph.studies.table import Table
 from graph.studies.workers import Job, Workers
+from model.errors import InputError
 from tools.records.base import content_id
 
 Cell = Callable[[], Result]
@@ -87,3 +94,22 @@ def _parent_file(repeat: Repeat, confirmation: bool) -> str:
 
 def _as_json(cell: Cell) -> bytes:
     return cell().model_dump_json().encode()
+
+
+def launch(settings: StudySettings, out: Path, workers: Workers, progress: Progress = no_progress) -> list[Table]:
+    """Each study is a module with `ROWS` and `conduct`."""
+    module = import_module(f"graph.studies.{settings.name}")
+    if unknown := [row for row in settings.only if row not in module.ROWS]:
+        raise InputError(f"--only expects one of {', '.join(module.ROWS)}; got {unknown[0]!r}.")
+    first = describe(settings.run, *prepare(settings.run))
+    overlap = first.subjects["test"] / first.subjects["train"] if settings.run.cohort else None
+    with open_study(out, StudyManifest(study=settings, versions=first.versions, inputs=first.inputs)) as folder:
+        try:
+            with workers:
+                tables = module.conduct(Study(settings, folder, first.inputs["cohort"], workers, progress))
+            for table in tables:
+                write_table(folder, table, settings, overlap)
+        except BaseException as error:
+            error.__notes__ = [f"Finished cells are kept. To go on, repeat the command with --out {out}"]
+            raise
+    return tables

@@ -9,7 +9,7 @@ from graph.context import Context
 from graph.loop import STEPS_PER_LOOP, build_loop
 from graph.settings import Tree, resolve
 from graph.state import Promotion, State
-from graph.studies.result import Result
+from graph.studies.scoring import Result
 from tools.analyses.catalogue import analysis_of
 from tools.explain.discover import measure_all
 from tools.realise.retrain import retrain

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graph.launch import Launcher
-from graph.traces import trace_record
+from graph.runs.traces import trace_record
 from model.errors import InputError
 from tests.recording.record import RECORDING, reading_with
 from tests.servers.llm import LlmServer

@@ -58,3 +58,11 @@ class Claim(Record):
     statement: str
     records: tuple[str, ...]
     reproducibility: float
+
+
+def title_of(analysis: str, label: str) -> str:
+    return f"{analysis_name(analysis)}: {label}"
+
+
+def analysis_name(analysis: str) -> str:
+    return analysis.replace("_", " ").capitalize()

@@ -6,9 +6,8 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from graph.report.contents import Contents
-from graph.report.figures.accuracy import errors, predicted_against_true
 from graph.report.figures.canvas import STYLE, to_svg
-from graph.report.figures.course import funnel_bars, trajectory
+from graph.report.figures.charts import errors, funnel_bars, predicted_against_true, trajectory
 from graph.report.figures.glass_brain import glass_brain, placed_edges
 from graph.report.figures.matrices import edge_matrices
 from graph.report.funnel import funnel

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from graph.audit.packets import PAGE, sample_of
 from graph.cli import main
+from graph.report import phrases
+from graph.report.audit.packets import PAGE, sample_of
 from graph.report.write import REPORT, report_files
-from graph.views import wording
 from tests.pages import MARKUP, PMID, nine_loops, with_markup
 
 pytestmark = pytest.mark.browser
@@ -69,7 +69,7 @@ def test_filtering_and_following_a_record(page, demo_run):
     link, story = page.url, page.locator("#story")
     page.goto("about:blank")
     page.goto(link)
-    expect(story.locator("h2")).to_have_text(wording.title(promoted[0]))
+    expect(story.locator("h2")).to_have_text(phrases.title(promoted[0]))
     expect(story.locator("blockquote")).to_have_text([item.quote for item in promoted[0].known.evidence])
     expect(story.locator(".drawing")).to_have_count(4)
     story.locator("summary").first.click()
@@ -90,7 +90,7 @@ def test_a_phone_shows_every_picture_and_every_kind_of_story_without_scrolling_s
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     for record in {(each.variable.analysis, each.outcome): each for each in demo_run.records()}.values():
         page.evaluate("id => { location.hash = `record=${id}` }", record.id)
-        expect(page.locator("#story h2")).to_have_text(wording.title(record))
+        expect(page.locator("#story h2")).to_have_text(phrases.title(record))
         assert page.evaluate("story.scrollWidth <= story.clientWidth")
 
 
@@ -127,7 +127,7 @@ def test_a_whole_audit(page, demo_run, tmp_path, capsys):
         page.click("form button")
         if number == 0:
             page.reload()  # the first stage is kept, and cannot be done again
-        expect(stage).to_contain_text(wording.title(record))
+        expect(stage).to_contain_text(phrases.title(record))
         for group in stage.locator("fieldset").all():
             group.locator("input").nth(int(number == 1)).check()
         if number == 1:

@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graph.folder import RunFolder
-from graph.prediction.files import read_split
+from graph.report import phrases, story
 from graph.report.contents import Contents
-from graph.report.figures.glass_brain import _outlines, placed_edges
+from graph.report.figures.glass_brain import glass_brain, placed_edges
 from graph.report.figures.matrices import edge_matrices
 from graph.report.funnel import LABELS, funnel
 from graph.report.headline import headline
@@ -22,8 +21,9 @@ from graph.report.maps import FILE, EdgeMaps, read_maps
 from graph.report.methods import methods
 from graph.report.references import bibliography, evidence_table
 from graph.report.write import REPORT, report_files
-from graph.settings import resolve
-from graph.views import story, wording
+from graph.runs.folder import RunFolder
+from graph.runs.predictions.files import read_split
+from graph.settings import INVENTED, resolve
 from model.errors import InputError
 from tests.pages import MARKUP, PMID, data_of, visible, with_markup
 from tools.anatomy.regions import Region
@@ -59,12 +59,12 @@ def table_of(content):
 def test_the_first_screen_answers_the_four_questions(run, page):
     first = visible(page).partition('<section id="accuracy">')[0]
     for name in ("mean", "ridge", "parent", "sham"):
-        assert wording.interval(run.summary.refined_minus[name].interval) in first
+        assert phrases.interval(run.summary.refined_minus[name].interval) in first
     for record in run.changes:
-        assert wording.title(record) in first and wording.papers(record.known)[0] in first
-    assert run.changes and STOPPED_BECAUSE[run.summary.stop_reason] in first and wording.INVENTED in first
-    assert (wording.IMPOSED in first) == any(record.probe.imposed for record in run.changes)
-    assert wording.CIRCULAR in visible(page) and wording.RESEARCH_ONLY in visible(page)
+        assert phrases.title(record) in first and phrases.papers(record.known)[0] in first
+    assert run.changes and STOPPED_BECAUSE[run.summary.stop_reason] in first and INVENTED in first
+    assert (phrases.IMPOSED in first) == any(record.probe.imposed for record in run.changes)
+    assert phrases.CIRCULAR in visible(page) and phrases.RESEARCH_ONLY in visible(page)
 
 
 def test_it_holds_no_subject_and_points_nowhere_outside(demo_run, page):
@@ -94,8 +94,8 @@ def test_every_figure_is_exported_as_svg_and_marked_as_invented(demo_run, run):
 def test_an_unfinished_run_is_reported_from_its_folder_without_torch(demo_run, tmp_path):
     for name in ("run.json", "inquiries.jsonl", "loops/01/loop.json", "loops/01/records.jsonl"):
         RunFolder(tmp_path).write_bytes(name, demo_run.read_bytes(name))
-    code = "import sys; sys.modules['torch'] = None; from graph.cli import main; main(sys.argv[1:])"
-    subprocess.run([sys.executable, "-c", code, "report", tmp_path], check=True, capture_output=True)
+    code = "import sys; from graph import api; api.report(sys.argv[1]); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code, tmp_path], check=True, capture_output=True)
     text = visible((tmp_path / REPORT).read_bytes())
     assert "This run has not finished" in text and demo_run.loops()[0].revisions[0] in text
     assert "Refined minus" not in text
@@ -148,7 +148,7 @@ def test_the_evidence_table_has_each_finding_and_heeds_a_veto(run):
     assert len(table) == sum(len(inquiry.knowledge.evidence) for inquiry in run.inquiries)
     assert list(table[table["revisions"].str.contains(record.id)]["quote"]) == [e.quote for e in record.known.evidence]
 
-    vetoed = wording.papers(record.known)
+    vetoed = phrases.papers(record.known)
     later = replace(run, records=[*run.records, run.records[-1].having(review=Review(vetoed_papers=vetoed))])
     rows = table_of(evidence_table(later)).query("question == @record.question")
     assert set(zip(rows["answer"], rows["vetoed"], strict=True)) == {("insufficient", "True")}
@@ -157,7 +157,7 @@ def test_the_evidence_table_has_each_finding_and_heeds_a_veto(run):
 
 
 def test_references_name_authors_as_bibtex_wants_and_mark_invented_papers(run):
-    pmid = wording.papers(run.changes[0].known)[0]
+    pmid = phrases.papers(run.changes[0].known)[0]
     paper = Paper(pmid=pmid, title="R&D", authors=("van Dam JA", "Roe, Jo", "Brain and Age Group"), doi="10.0/a_b")
     entries = bibliography(replace(run, papers={pmid: paper})).decode()
     assert "author = {van Dam, J. A. and Roe, Jo and {Brain and Age Group}}" in entries
@@ -170,7 +170,7 @@ def test_the_methods_follow_the_settings(run):
     text = methods(replace(run, manifest=run.manifest.model_copy(update={"settings": resolve(changed)})))
     for words in ("PubMed", "language model openai:m", "at most 7%", "seed was 41"):
         assert words in text and words not in methods(run)
-    assert f"{run.summary.test['refined'].mae:.2f} years" in text and text.endswith(wording.RESEARCH_ONLY)
+    assert f"{run.summary.test['refined'].mae:.2f} years" in text and text.endswith(phrases.RESEARCH_ONLY)
 
 
 def test_the_funnel_accounts_for_every_outcome():
@@ -189,8 +189,8 @@ def test_a_matrix_is_ordered_by_network():
 
 
 def test_the_glass_brain_is_in_mni_millimetres():
-    corners = _outlines("side")[True].get_extents().get_points() - (0, -8)
-    assert corners == pytest.approx(np.array([[-107, -71], [76, 82]]), abs=5)
+    corners = np.transpose(np.reshape(glass_brain(np.zeros((1, 2, 3))).axes[0].axis(), (2, 2)))
+    assert corners == pytest.approx(np.array([[-107, -71], [76, 82]]), abs=8)  # the axes have a margin
     edge = Variable(analysis="a", label="", edge=(0, 1))
     for second, drawn in (((-30, 0, 0), 1), (None, 0), ((30, 60, 40), 0)):  # the last pair are voxel indices
         assert len(placed_edges(edge, [Region(name="a", xyz=(30, 5, 5)), Region(name="b", xyz=second)])) == drawn

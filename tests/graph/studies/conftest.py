@@ -3,9 +3,9 @@ import os
 import pytest
 from filelock import FileLock
 
-from graph.folder import RunFolder
+from graph.runs.folder import RunFolder
 from graph.settings import merged, resolve
-from graph.studies.settings import StudySettings
+from graph.studies.folder import StudySettings
 from graph.studies.study import Study
 from graph.studies.workers import Workers
 

@@ -10,8 +10,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 from graph.settings import resolve
-from graph.studies.launch import launch
-from graph.studies.settings import StudySettings
+from graph.studies.folder import StudySettings
+from graph.studies.study import launch
 from graph.studies.workers import Workers
 
 pytestmark = pytest.mark.slow

@@ -9,8 +9,7 @@ from filelock import FileLock
 from graph.cli import main
 from graph.settings import leaves, resolve
 from graph.studies import baselines
-from graph.studies.folder import StudyManifest, open_study
-from graph.studies.settings import StudySettings
+from graph.studies.folder import StudyManifest, StudySettings, open_study
 from model.errors import InputError
 
 
@@ -84,5 +83,5 @@ def test_a_folder_is_opened_only_for_its_own_study(tmp_path):
     refused(out, manifest.model_copy(update={"inputs": {"cohort": "b"}}), "inputs.cohort was a")
     with FileLock(out / ".lock"):
         refused(out, manifest, "in use")
-    (out / "study.json").write_text('{"format": 2}')
-    refused(out, manifest, "format 1, found 2")
+    (out / "study.json").write_text('{"format": 99}')
+    refused(out, manifest, "or earlier, found 99")

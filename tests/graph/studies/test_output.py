@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from graph.studies.exports import grid, latex
 from graph.studies.literature import is_held_out
-from graph.studies.output.table import Table, over_repeats, over_subjects
-from graph.studies.output.text import grid, latex
 from graph.studies.planted import COLUMNS, figures
-from graph.studies.result import Result
+from graph.studies.scoring import Result
+from graph.studies.table import Table, over_repeats, over_subjects
 
 
 def results(**metrics):

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 import torch
 
-from graph.folder import RunFolder, weights_file
+from graph.runs.folder import RunFolder, weights_file
 from graph.settings import resolve
 from graph.studies import ablations, baselines, controls, discovery, planted
+from graph.studies.exports import write_table
 from graph.studies.literature import is_held_out
-from graph.studies.output.files import write_table
 from graph.studies.repeat import Repeat
 from graph.studies.trajectory import follow
 from tools.literature.store import cache_folder

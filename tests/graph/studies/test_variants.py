@@ -3,14 +3,20 @@
 import numpy as np
 import pytest
 
-from graph.studies import ablations, controls, specificity
+from graph.studies import ablations, controls, specificity, variants
 from graph.studies.planted import is_wrong
 from graph.studies.trajectory import Variant, follow
-from graph.studies.variants import variables
-from graph.studies.variants.scheduled import schedule_of, when_due
-from graph.studies.variants.stopping import at_first_promotion
-from graph.studies.variants.targets import STRONG, direct, opposite, shift, stronger
-from graph.studies.variants.unchecked import unprobed
+from graph.studies.variants import (
+    STRONG,
+    at_first_promotion,
+    direct,
+    opposite,
+    schedule_of,
+    shift,
+    stronger,
+    unprobed,
+    when_due,
+)
 from tools.realise.portfolio import urgency
 from tools.records.admissible import Signed
 from tools.records.summary import LoopSummary
@@ -62,11 +68,11 @@ def test_direct_evidence_pushes_a_model_that_already_agrees(compiled):
 
 
 def test_a_revision_moves_to_a_random_or_a_wider_family(repeat, signed, monkeypatch):
-    monkeypatch.setattr(variables, "probe", unprobed)
+    monkeypatch.setattr(variants, "probe", unprobed)
     with repeat.opened() as (run, _):
         arguments, edges = (signed, run.model(0), run.settings.realise), run.frame.edges
-        random, again = (variables.on_random_family(*arguments, then=unprobed) for _ in range(2))
-        wider = variables.on_wider_family(*arguments)
+        random, again = (variants.on_random_family(*arguments, then=unprobed) for _ in range(2))
+        wider = variants.on_wider_family(*arguments)
         assert random == again
         assert not set(edges(random.variable)) & set(edges(signed.variable))
         assert set(edges(wider.variable)) > set(edges(signed.variable))

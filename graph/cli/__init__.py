@@ -1,0 +1,32 @@
+"""The command line. A command reads its options, calls `graph.api`, and prints the result."""
+
+import sqlite3
+
+import typer
+
+from graph.cli import ask, check, predict, read, report, run, study, trace
+from graph.runs.messages import errors, plain
+from model.errors import InputError, TrainingError
+from tools.literature.errors import Interrupted, LiteratureError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(run.run)
+app.command()(trace.trace)
+app.command()(report.report)
+app.command()(report.audit)
+app.command()(check.check)
+app.command()(predict.predict)
+app.command()(ask.ask)
+app.command()(read.read)
+app.command()(study.study)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Bad input exits with 2. A run that was cut short, and can be resumed, exits with 1."""
+    try:
+        app(arguments, prog_name="xai-refine")
+    except (InputError, LiteratureError, Interrupted, TrainingError, OSError, sqlite3.Error) as error:
+        errors.print(plain(error), soft_wrap=True)
+        for note in getattr(error, "__notes__", ()):
+            errors.print(plain(note), soft_wrap=True)
+        raise SystemExit(2 if isinstance(error, InputError | LiteratureError) else 1) from None

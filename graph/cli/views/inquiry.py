@@ -1,0 +1,84 @@
+"""A knowledge record, and the inquiry behind it, for the terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+
+from graph.report import phrases
+from graph.runs.messages import plain
+from tools.records.inquiry import Attempt, Inquiry, Reading
+from tools.records.knowledge import Evidence, KnowledgeRecord
+
+_STYLES = {"directional": "bold green", "relevant": "bold cyan", "null": "bold cyan", "unavailable": "bold red"}
+
+
+def knowledge_view(record: KnowledgeRecord) -> RenderableType:
+    """The question, the answer and each quote."""
+    answer = plain(
+        ", ".join(filter(None, (record.status, record.direction))), _STYLES.get(record.status, "bold yellow")
+    )
+    if record.scope:
+        answer += plain(f" (confidence {record.confidence:.2f}; {phrases.scope(record.scope)})", "not bold default")
+    parts: list[RenderableType] = [plain(record.question, "bold"), answer, plain(record.reason)]
+    if any(item.pmid.startswith("demo:") for item in record.evidence):
+        parts.append(plain("Papers whose id starts with demo: are invented for practice.", "yellow"))
+    return Group(*parts, *map(_evidence, record.evidence))
+
+
+def inquiry_view(inquiry: Inquiry, readings: Mapping[str, Sequence[Reading]] | None = None) -> RenderableType:
+    """The record, then each search and its candidates. `readings`, by PMID, adds the prompts and raw replies."""
+    cost = f"Source: {inquiry.source}. Reader: {inquiry.reader}. {inquiry.tokens:,} tokens, {inquiry.seconds:.2f} s."
+    return Group(
+        knowledge_view(inquiry.knowledge),
+        *(part for number, attempt in enumerate(inquiry.attempts, start=1) for part in _attempt(number, attempt)),
+        *(
+            part
+            for pmid, answers in (readings or {}).items()
+            for reading in answers
+            for part in _reading(pmid, reading)
+        ),
+        plain(f"\n{cost}", "dim"),
+    )
+
+
+def _evidence(item: Evidence) -> RenderableType:
+    lines = (
+        plain(f"{phrases.source(item.pmid)} ({item.year or 'no year'}): {item.title}", "bold"),
+        plain(phrases.facts(item), "dim"),
+        plain(f'"{item.quote}"'),
+    )
+    return Padding(Group(*lines), (1, 0, 0, 2), expand=False)
+
+
+def _attempt(number: int, attempt: Attempt) -> Iterator[RenderableType]:
+    kept = sum(candidate.kept for candidate in attempt.candidates)
+    yield plain(
+        f"\nSearch {number}: {attempt.hits} hits, {len(attempt.candidates)} new candidates, {kept} kept", "bold"
+    )
+    yield plain(attempt.query, "dim")
+    if attempt.translation:
+        yield plain(f"PubMed read this as: {attempt.translation}", "dim")
+    for warning in filter(None, (*attempt.warnings, attempt.outage)):
+        yield plain(warning, "yellow")
+    if attempt.candidates:
+        table = Table("Paper", "Year", "Title", "Outcome", box=None)
+        table.columns[0].overflow = "fold"
+        for paper in attempt.candidates:
+            cells = (paper.pmid, paper.year or "", paper.title, phrases.fate(paper))
+            table.add_row(*map(plain, cells), style="green" if paper.kept else "")
+        yield table
+
+
+def _reading(pmid: str, reading: Reading) -> Iterator[RenderableType]:
+    for exchange in reading.exchanges:
+        yield plain(
+            f"\nCall on {pmid} by {exchange.method}: {exchange.tokens} tokens, {exchange.seconds:.2f} s", "bold"
+        )
+        yield plain(exchange.prompt, "dim")
+        yield plain(f"Reply: {exchange.reply}")
+        if exchange.problem:
+            yield plain(f"Not usable: {exchange.problem}", "yellow")
+    for claim in reading.rejected:
+        yield plain(f"Rejected for {pmid}: {claim}", "yellow")

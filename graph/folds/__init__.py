@@ -1,1 +1,0 @@
-"""Cross-validation: the whole loop in each fold."""

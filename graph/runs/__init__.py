@@ -1,0 +1,1 @@
+"""A run on disk: its options and inputs, its folder, resuming, migrations, folds and predictions."""

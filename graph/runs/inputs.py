@@ -1,0 +1,107 @@
+"""A run's cohort and literature, and how to tell that they have not changed."""
+
+from collections import Counter
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from agents.readers.choice import choose_reader
+from agents.settings import PUBMED
+from graph.runs.folder import Manifest
+from graph.settings import PRACTICE, Settings
+from model.cohort.cohort import Cohort
+from model.cohort.confounds import age_confounds
+from model.cohort.load import fingerprint, load_cohort
+from model.cohort.settings import CohortSettings
+from model.cohort.splits import Split
+from model.errors import InputError
+from tools.analyses.availability import availability
+from tools.anatomy.regions import understand_regions
+from tools.literature.formats.files import file_digest, read_papers
+from tools.literature.recording import Recording
+from tools.simulate.cohort import simulate_cohort
+
+PACKAGES = ("xai-refine", "torch", "numpy", "scipy", "captum", "langgraph", "langchain-openai", "chromadb", "biopython")
+
+
+def read_cohort(settings: Settings) -> Cohort:
+    if settings.cohort is None:
+        return simulate_cohort(settings.simulation, settings.seed)
+    return load_cohort(settings.cohort, settings.reading)
+
+
+def check_literature(settings: Settings, cohort: Cohort) -> None:
+    """Meet a bad file or a missing key now, and not after the parent has been trained."""
+    agent = settings.agent
+    if not settings.loops:
+        return
+    if agent.replay:
+        recording = Recording(agent.replay)
+        if not agent.replay.is_dir() or recording.manifest() is None:
+            raise InputError(
+                f"{agent.replay}: expected a run's literature folder, with manifest.jsonl. Check the path."
+            )
+        ids = list(recording.papers)
+    else:
+        choose_reader(agent)
+        ids = [] if agent.literature in (PUBMED, PRACTICE) else [p.pmid for p in read_papers(Path(agent.literature))]
+    if not cohort.invented and (agent.literature == PRACTICE or any(pmid.startswith("demo:") for pmid in ids)):
+        raise InputError(
+            f"{agent.replay or agent.literature}: the practice corpus is invented, and cannot be evidence about a real "
+            "cohort. Give --literature pubmed, or a file of real abstracts."
+        )
+
+
+def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
+    regions = understand_regions(cohort.regions.to_dict("records"))
+    notes = [f"{len(cohort.excluded)} scans were excluded. `check` lists them."] if cohort.excluded else []
+    if not any(region.recognised for region in regions):
+        notes.append("No region's label was recognised, so no question about anatomy is raised. `check` lists them.")
+    return Manifest(
+        invented=cohort.invented,
+        settings=settings,
+        versions={name: version(name) for name in PACKAGES},
+        inputs=input_hashes(settings, cohort),
+        regions=regions,
+        subjects={name: cohort.scans["subject"].iloc[rows].nunique() for name, rows in vars(split).items()},
+        notes=tuple(notes),
+    )
+
+
+def input_hashes(settings: Settings, cohort: Cohort) -> dict[str, str]:
+    agent = settings.agent
+    literature = None if agent.literature in (PUBMED, PRACTICE) else agent.literature
+    files = {"literature": literature, "findings": agent.findings} if settings.loops and not agent.replay else {}
+    return {"cohort": fingerprint(cohort)} | {name: file_digest(Path(path)) for name, path in files.items() if path}
+
+
+def cohort_overview(path: Path, settings: CohortSettings, training: bool) -> dict[str, Any]:
+    """What `check` shows."""
+    cohort = load_cohort(path, settings, require_age=training)
+    scans, ages = cohort.scans, cohort.scans["age"].dropna()
+    regions = understand_regions(cohort.regions.to_dict("records"))
+    people = scans.drop_duplicates("subject")
+    return {
+        "scans": len(cohort),
+        "subjects": len(people),
+        "regions": len(regions),
+        "regions_recognised": sum(region.recognised for region in regions),
+        "excluded": [asdict(exclusion) for exclusion in cohort.excluded],
+        "regions_dropped": list(cohort.dropped_regions),
+        "ages": {"min": ages.min(), "median": ages.median(), "max": ages.max()} if len(ages) else None,
+        "visits": dict(sorted(Counter(Counter(scans["subject"]).values()).items())),
+        "subjects_by": {
+            column: dict(Counter(people[column].fillna("unknown")).most_common())
+            for column in ("sex", "site", "group", "split")
+            if column in people
+        },
+        "stored_as": cohort.stored_as,
+        "connectivity": settings.connectivity,
+        "global_signal_regression": settings.global_signal_regression,
+        "invented": cohort.invented,
+        "confounds": [asdict(confound) | {"matters": confound.matters} for confound in age_confounds(scans)],
+        "analyses": availability(cohort) if training else {},
+        "notes": list(cohort.notes),
+        "region_details": [region.model_dump(mode="json") | {"recognised": region.recognised} for region in regions],
+    }

@@ -1,1 +1,0 @@
-"""From the cells of a study to its tables and its figure."""

@@ -1,1 +1,0 @@
-"""Steps that stand in for those of the loop, in controls and ablations."""
