@@ -1,38 +1,38 @@
 """The literature agent: a Topic goes in, and a KnowledgeRecord with its trace comes out."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from agents.readers.choice import choose_reader
-from agents.readers.desk import ReadingDesk
-from agents.readers.reader import AuditedReader, Reader
-from agents.settings import PUBMED, PUBMED_TIMEOUT_S, AgentSettings
-from agents.steps import Steps
-from agents.subgraph import NODES_PER_ATTEMPT, Services, build_subgraph
-from agents.tracing import disable_tracing
+from agents.questions import pose
+from agents.readers.reader import AuditedReader, Reader, choose_reader
+from agents.readers.readings import Readings
+from agents.settings import PUBMED, PUBMED_TIMEOUT_S, AgentSettings, disable_tracing
+from agents.subgraph import NODES_PER_ATTEMPT, Services, Steps, build_subgraph
 from tools.literature.corpus import Corpus
 from tools.literature.errors import LiteratureError
-from tools.literature.eutils import EUtilities, requests_per_second
+from tools.literature.eutils import EUtilities, RateLimit, requests_per_second
 from tools.literature.index import PassageIndex
-from tools.literature.journal import Journal
-from tools.literature.library import Library
+from tools.literature.library import Library, Replay
 from tools.literature.pubmed import PubMed
-from tools.literature.rate_limit import RateLimit
+from tools.literature.query import Source
 from tools.literature.recording import Manifest, Recording
-from tools.literature.source import Source
-from tools.literature.store import Store, cache_folder
+from tools.literature.store import FORMAT, Journal, Store, cache_folder
 from tools.records.inquiry import Inquiry, Reading, Usage
 from tools.records.knowledge import Topic
 
+log = logging.getLogger(__name__)
+
+MOST_NAMED = 12  # of the questions that a recording lacks; each one's own record says so too
 _DEFAULT_STEPS = Steps()
 _DAY_S = 86_400
 
 
 class Agent:
-    """Made by `open_agent`."""
+    """Answers topics from the literature. `open_agent` makes one."""
 
     def __init__(self, services: Services, eutils: EUtilities | None, workers: ThreadPoolExecutor) -> None:
         self._services, self._eutils, self._workers = services, eutils, workers
@@ -41,18 +41,18 @@ class Agent:
     @property
     def usage(self) -> Usage:
         requests = self._eutils.requests if self._eutils else 0
-        return self._services.desk.usage.model_copy(update={"pubmed_requests": requests})
+        return self._services.readings.usage.model_copy(update={"pubmed_requests": requests})
 
     def ask(self, topic: Topic) -> Inquiry:
         return self.ask_all([topic])[0]
 
     def ask_all(self, topics: Iterable[Topic], on_progress: Callable[[], object] | None = None) -> list[Inquiry]:
         """One inquiry for each distinct topic, in an order that says nothing about a model."""
-        inquiries = []
+        ordered, inquiries = sorted(set(topics), key=lambda topic: (topic.order, topic.ages)), []
+        if isinstance(self._services.library, Replay):
+            _announce_replay(self._services.library.recording, ordered)
         # A worker thread also keeps the subgraph from inheriting the limits and checkpoints of a calling graph.
-        for inquiry in self._workers.map(
-            self._inquire, sorted(set(topics), key=lambda topic: (topic.order, topic.ages))
-        ):
+        for inquiry in self._workers.map(self._inquire, ordered):
             inquiries.append(inquiry)
             if on_progress:
                 on_progress()
@@ -60,7 +60,7 @@ class Agent:
 
     def readings(self, inquiry: Inquiry) -> dict[str, list[Reading]]:
         """What the reader said of an inquiry's candidates, by PMID."""
-        return self._services.desk.readings({candidate.pmid for candidate in inquiry.candidates})
+        return self._services.readings.so_far({candidate.pmid for candidate in inquiry.candidates})
 
     def _inquire(self, topic: Topic) -> Inquiry:
         start = time.perf_counter()
@@ -77,24 +77,41 @@ def open_agent(
     disable_tracing()
     cache = cache_folder(settings.cache)
     max_age_s = None if settings.offline else settings.cache_days * _DAY_S
+    store = Store(cache, folder, settings.replay)
     with ExitStack() as stack:
         eutils = stack.enter_context(closing(_eutils(settings, cache))) if settings.contacts_pubmed else None
+        library: Library | Replay
         if settings.replay:
-            source, reader, manifest = None, None, _recorded_manifest(settings.replay)
+            recording = Recording.open(settings.replay)
+            reader, manifest, library = None, recording.manifest(), Replay(recording, store)
+            assert manifest
         else:
-            source = _source(settings, eutils, cache, max_age_s)
-            reader = reader or choose_reader(settings)
+            source, reader = _source(settings, eutils, cache, max_age_s), reader or choose_reader(settings)
             manifest = _manifest(settings, source, reader)
+            library = Library(source, stack.enter_context(closing(PassageIndex())), store, manifest, max_age_s)
         if folder:
             Recording(folder).begin(manifest)
-        store = Store(cache, folder, settings.replay)
-        index = stack.enter_context(closing(PassageIndex(cache / "index")))
-        # Topics overlap only to hide PubMed's delay. The desk alone limits the calls to a reader.
+        # Topics overlap only to hide PubMed's delay. `Readings` alone limits the calls to a reader.
         workers = ThreadPoolExecutor(settings.concurrency if eutils else 1)
         stack.callback(workers.shutdown, cancel_futures=True)
-        desk = stack.enter_context(closing(ReadingDesk(reader, manifest.reader, store, settings.concurrency)))
-        library = Library(source, index, store, manifest, max_age_s)
-        yield Agent(Services(library, desk, steps, manifest), eutils, workers)
+        recorded = (manifest.reader, *manifest.earlier_readers)
+        readings = stack.enter_context(closing(Readings(reader, settings, store, recorded)))
+        yield Agent(Services(library, readings, steps, manifest), eutils, workers)
+
+
+def _announce_replay(recording: Recording, topics: list[Topic]) -> None:
+    """Names the questions that were never recorded. If that is all of them, it is the wrong recording."""
+    lacking = [pose(topic).text for topic in topics if not recording.searches(topic)]
+    named = "".join(f"\n  {question}" for question in lacking[:MOST_NAMED])
+    named += f"\n  and {len(lacking) - MOST_NAMED} more." if len(lacking) > MOST_NAMED else ""
+    if lacking and len(lacking) == len(topics):
+        raise LiteratureError(f"The recording holds no search for what was asked. It never recorded:{named}")
+    log.warning(
+        "Replaying recorded papers and readings under this release's rules, so verdicts may differ from those of "
+        "a recording that an earlier release made."
+    )
+    if lacking:
+        log.warning("These questions were never recorded, and so are unavailable:%s", named)
 
 
 def _eutils(settings: AgentSettings, cache: Path) -> EUtilities:
@@ -111,16 +128,10 @@ def _source(settings: AgentSettings, eutils: EUtilities | None, cache: Path, max
 
 def _manifest(settings: AgentSettings, source: Source, reader: Reader) -> Manifest:
     return Manifest(
+        format=FORMAT,
         source=source.name,
         reader=reader.name,
         precision=reader.precision,
         instructions=reader.instructions if isinstance(reader, AuditedReader) else (),
         **settings.model_dump(include=set(Manifest.model_fields)),
     )
-
-
-def _recorded_manifest(folder: Path) -> Manifest:
-    manifest = Recording(folder).manifest() if folder.is_dir() else None
-    if manifest is None:
-        raise LiteratureError(f"{folder}: expected a run's literature folder, with manifest.jsonl. Check the path.")
-    return manifest

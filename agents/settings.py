@@ -1,5 +1,6 @@
 """The literature agent's settings. Keys come from the environment and have no place here."""
 
+import os
 from datetime import date
 from pathlib import Path
 from typing import Literal, Self
@@ -13,6 +14,8 @@ from tools.records.base import Record
 PUBMED = "pubmed"
 PUBMED_TIMEOUT_S, LLM_TIMEOUT_S = 30, 120
 Method = Literal["json_schema", "function_calling", "json_mode", "prompt"]
+_ALIASES = {"azure": "azure_openai", "google": "google_genai"}
+_URL_VARIABLES = {"openai": ("OPENAI_API_BASE", "OPENAI_BASE_URL"), "azure_openai": ("AZURE_OPENAI_ENDPOINT",)}
 
 
 class AgentSettings(Record):
@@ -71,5 +74,25 @@ class AgentSettings(Record):
         return self
 
     @property
+    def provider(self) -> str:
+        """LangChain's name for the provider of `llm`."""
+        name = (self.llm or "").partition(":")[0]
+        return _ALIASES.get(name, name)
+
+    @property
+    def llm_endpoint(self) -> str | None:
+        """None for the provider's own. It is part of a model's identity: two servers may use one name."""
+        return self.llm_url or next(filter(None, map(os.environ.get, _URL_VARIABLES.get(self.provider, ()))), None)
+
+    @property
     def contacts_pubmed(self) -> bool:
         return self.literature == PUBMED and not (self.offline or self.replay)
+
+
+def disable_tracing() -> None:
+    """Switch LangSmith off for this process: a variable left in a shell would upload graph state and prompts."""
+    import langsmith
+
+    for name in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):  # LangChain refuses to run with these and no tracing
+        os.environ.pop(name, None)
+    langsmith.configure(enabled=False)

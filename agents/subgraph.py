@@ -2,34 +2,49 @@
 
 import operator
 import statistics
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from agents.questions import Question
-from agents.readers.desk import ReadingDesk
-from agents.steps import Steps
-from tools.literature.evidence import to_evidence
-from tools.literature.library import Library, Search
-from tools.literature.query import Query, pubmed_syntax
+from agents.questions import Question, pose
+from agents.readers.readings import Readings
+from tools.literature.combine import CountingRules, combine
+from tools.literature.evidence import answers, to_evidence
+from tools.literature.library import Library, Replay
 from tools.literature.recording import Manifest
-from tools.literature.scope import OTHER_AGES, corrected
+from tools.literature.scope import OTHER_AGES, corrected, scope_mismatch
 from tools.literature.validation import caution
-from tools.records.inquiry import Attempt, Candidate, Gate, Inquiry, Reading
-from tools.records.knowledge import Evidence, KnowledgeRecord, Paper, StudyScope, Topic
+from tools.literature.validation import validate as validate_papers
+from tools.records.inquiry import Attempt, Candidate, Gate, Inquiry, Reading, Search
+from tools.records.knowledge import Evidence, Finding, KnowledgeRecord, Paper, StudyScope, Topic
 
 NODES_PER_ATTEMPT = 5
-REFORMULATION_SHARE = 3  # a wider search is less likely to pay, so it brings a third as many papers
 UNREAD = "the reader gave no usable answer"
 
 
 @dataclass(frozen=True)
+class Steps:
+    """The agent's decisions, as functions. A study swaps one with `Steps(scope=...)`.
+
+    `validate` and `scope` give reasons for dropping. `scope` sees each study, and then each of its findings.
+    """
+
+    question: Callable[[Topic], Question] = pose
+    validate: Callable[[Sequence[Paper], Sequence[Paper], date | None], dict[str, str]] = validate_papers
+    scope: Callable[[Topic, StudyScope, Finding | None], str | None] = scope_mismatch
+    answers: Callable[[Topic, Finding], bool] = answers
+    combine: Callable[[Topic, str, Iterable[Evidence], CountingRules], KnowledgeRecord] = combine
+
+
+@dataclass(frozen=True)
 class Services:
-    library: Library
-    desk: ReadingDesk
+    library: Library | Replay
+    readings: Readings
     steps: Steps
     manifest: Manifest
 
@@ -46,8 +61,7 @@ class Answered(TypedDict):
 
 class State(Asked, Answered):
     question: Question
-    query: Query
-    search: Search
+    searches: Annotated[list[Search], operator.add]
     papers: list[Paper]  # this attempt's
     dropped: dict[str, tuple[Gate, str]]
     studies: dict[str, StudyScope]
@@ -71,15 +85,15 @@ def build_subgraph() -> CompiledStateGraph[Any, Any, Any, Any]:
 
 
 def construct_question(state: State, runtime: Runtime[Services]) -> Update:
-    question = state.get("question") or runtime.context.steps.question(state["topic"])
-    return {"question": question, "query": question.queries[len(state["attempts"])]}
+    return {"question": state.get("question") or runtime.context.steps.question(state["topic"])}
 
 
 def search(state: State, runtime: Runtime[Services]) -> Update:
-    limit = runtime.context.manifest.candidates
-    limit = max(1, limit // REFORMULATION_SHARE) if state["attempts"] else limit
-    found, papers = runtime.context.library.search(state["query"], limit, {paper.pmid for paper in state["earlier"]})
-    return {"search": found, "papers": papers}
+    seen = {paper.pmid for paper in state["earlier"]}
+    found, papers = runtime.context.library.search(
+        state["topic"], state["question"].queries, len(state["attempts"]), seen
+    )
+    return {"searches": [found], "papers": papers}
 
 
 def validate(state: State, runtime: Runtime[Services]) -> Update:
@@ -89,7 +103,7 @@ def validate(state: State, runtime: Runtime[Services]) -> Update:
 
 def assess_scope(state: State, runtime: Runtime[Services]) -> Update:
     papers, dropped, studies = _survivors(state), dict(state["dropped"]), {}
-    readings = runtime.context.desk.read(papers, "scope")
+    readings = runtime.context.readings.of(papers, "scope")
     for paper, reading in zip(papers, readings, strict=True):
         studies[paper.pmid] = study = corrected(reading.scope, paper)
         if reason := UNREAD if reading.failed else runtime.context.steps.scope(state["topic"], study, None):
@@ -99,25 +113,25 @@ def assess_scope(state: State, runtime: Runtime[Services]) -> Update:
 
 def extract_evidence(state: State, runtime: Runtime[Services]) -> Update:
     papers, dropped, evidence = _survivors(state), dict(state["dropped"]), []
-    readings = runtime.context.desk.read(papers, "findings")
+    readings = runtime.context.readings.of(papers, "findings")
     for paper, reading in zip(papers, readings, strict=True):
         found, reason = _match(state["topic"], paper, state["studies"][paper.pmid], reading, runtime.context)
         evidence += found
         if not found:
             dropped[paper.pmid] = ("extraction", reason)
     attempt = Attempt(
-        query=pubmed_syntax(state["query"]),
         candidates=tuple(_candidate(paper, dropped.get(paper.pmid)) for paper in state["papers"]),
-        **state["search"].model_dump(exclude={"papers"}),
+        **state["searches"][-1].model_dump(exclude={"key", "papers"}),
     )
     return {"attempts": [attempt], "evidence": evidence, "earlier": state["papers"], "tokens": _tokens(readings)}
 
 
 def conclude(state: State, runtime: Runtime[Services]) -> Update:
     manifest = runtime.context.manifest
+    runtime.context.library.record(state["topic"], state["searches"])
     record = runtime.context.steps.combine(state["topic"], state["question"].text, state["evidence"], manifest.rules)
     unread = sum(candidate.reason == UNREAD for attempt in state["attempts"] for candidate in attempt.candidates)
-    if outage := state["search"].outage:
+    if outage := state["searches"][-1].outage:
         record = _unavailable(record, f"{outage}.")
     elif unread and record.status == "insufficient" and unread + _studies(state) >= manifest.rules.min_studies:
         record = _unavailable(record, f"The reader failed on {unread} of the papers, which could settle the question.")
@@ -134,10 +148,9 @@ def conclude(state: State, runtime: Runtime[Services]) -> Update:
 
 
 def _next(state: State, runtime: Runtime[Services]) -> str:
-    manifest = runtime.context.manifest
-    exhausted = len(state["attempts"]) >= min(manifest.attempts, len(state["question"].queries))
-    done = exhausted or state["search"].outage or _studies(state) >= manifest.enough_studies
-    return "conclude" if done else "construct_question"
+    enough = _studies(state) >= runtime.context.manifest.enough_studies
+    attempts = runtime.context.library.attempts(state["topic"], state["question"].queries, enough)
+    return "conclude" if state["searches"][-1].outage or len(state["attempts"]) >= attempts else "construct_question"
 
 
 def _match(

@@ -16,7 +16,7 @@ from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
-from agents.tracing import disable_tracing
+from agents.settings import disable_tracing
 from graph.context import Context, Progress, no_progress
 from graph.loop import STEPS_PER_LOOP, build_loop
 from graph.nodes.evaluate import evaluate_on

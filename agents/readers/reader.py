@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Protocol
 
+from agents.settings import AgentSettings
 from tools.records.inquiry import Part, Reading, Usage
 from tools.records.knowledge import Finding, Paper, StudyScope
 
@@ -12,7 +13,7 @@ class Reader(Protocol):
 
     @property
     def name(self) -> str:
-        """Identity and version. It keys the cache, so it must change whenever the answers could."""
+        """Identity and version, such as `local-2`. It keys stored readings: raise the version if answers change."""
 
     @property
     def precision(self) -> float:
@@ -30,7 +31,7 @@ class AuditedReader(ABC):
 
     name: str
     precision: float
-    remote = False  # whether its calls wait on a server, and so gain from running at once
+    remote = False  # whether it calls a server: its calls then run at once, and it caches their replies itself
 
     @abstractmethod
     def read(self, paper: Paper, part: Part) -> Reading: ...
@@ -48,3 +49,18 @@ class AuditedReader(ABC):
 
     def findings(self, paper: Paper) -> tuple[Finding, ...]:
         return self.read(paper, "findings").findings
+
+
+def choose_reader(settings: AgentSettings) -> Reader:
+    """The reader that the settings name. Each is imported only when chosen, since two are slow to import."""
+    if settings.findings:
+        from agents.readers.findings_file import FindingsFile
+
+        return FindingsFile(settings.findings)
+    if settings.llm:
+        from agents.readers.llm.reader import LlmReader
+
+        return LlmReader(settings)
+    from agents.readers.local.reader import LocalReader
+
+    return LocalReader()

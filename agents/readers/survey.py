@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
-from agents.readers.choice import choose_reader
-from agents.readers.desk import ReadingDesk
 from agents.readers.findings_file import UNREAD, to_line, why_none
-from agents.settings import AgentSettings
-from agents.tracing import disable_tracing
+from agents.readers.reader import choose_reader
+from agents.readers.readings import Readings
+from agents.settings import AgentSettings, disable_tracing
 from tools.literature.scope import corrected
 from tools.literature.store import Store, cache_folder
 from tools.literature.validation import addresses_the_reader
@@ -25,20 +24,20 @@ def survey(
     disable_tracing()
     reader = choose_reader(settings)
     lines = []
-    with closing(ReadingDesk(reader, reader.name, Store(cache_folder(settings.cache)), settings.concurrency)) as desk:
+    with closing(Readings(reader, settings, Store(cache_folder(settings.cache)))) as read:
         for start in range(0, len(papers), BATCH):
             batch = papers[start : start + BATCH]
-            lines += _read(batch, desk)
+            lines += _read(batch, read)
             on_progress(len(batch))
-        return lines, desk.usage
+        return lines, read.usage
 
 
-def _read(papers: Sequence[Paper], desk: ReadingDesk) -> list[dict[str, Any]]:
+def _read(papers: Sequence[Paper], read: Readings) -> list[dict[str, Any]]:
     readable = [paper for paper in papers if not addresses_the_reader(paper)]
-    scopes = zip(readable, desk.read(readable, "scope"), strict=True)
+    scopes = zip(readable, read.of(readable, "scope"), strict=True)
     studies = {paper: corrected(reading.scope, paper) for paper, reading in scopes if not reading.failed}
     in_scope = [paper for paper, study in studies.items() if not why_none(study)]
-    readings = dict(zip(in_scope, desk.read(in_scope, "findings"), strict=True))
+    readings = dict(zip(in_scope, read.of(in_scope, "findings"), strict=True))
 
     def line(paper: Paper) -> dict[str, Any]:
         reading = readings.get(paper)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from agents.readers.choice import choose_reader
+from agents.readers.reader import choose_reader
 from agents.settings import PUBMED
 from graph.runs.folder import Manifest
 from graph.settings import PRACTICE, Settings
@@ -37,12 +37,7 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
     if not settings.loops:
         return
     if agent.replay:
-        recording = Recording(agent.replay)
-        if not agent.replay.is_dir() or recording.manifest() is None:
-            raise InputError(
-                f"{agent.replay}: expected a run's literature folder, with manifest.jsonl. Check the path."
-            )
-        ids = list(recording.papers)
+        ids = list(Recording.open(agent.replay).papers)
     else:
         choose_reader(agent)
         ids = [] if agent.literature in (PUBMED, PRACTICE) else [p.pmid for p in read_papers(Path(agent.literature))]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from agents.steps import Steps as AgentSteps
+from agents.subgraph import Steps as AgentSteps
 from graph.studies import refinement
 from graph.studies.repeat import Repeat
 from graph.studies.study import Study

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agents.agent import open_agent
-from agents.steps import Steps as AgentSteps
+from agents.subgraph import Steps as AgentSteps
 from graph.context import Context
 from graph.runs.folder import RunFolder
 from graph.settings import PRACTICE

@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from agents.steps import Steps as AgentSteps
+from agents.subgraph import Steps as AgentSteps
 from graph.context import Progress, no_progress
 from graph.launch import prepare
 from graph.runs.folder import RunFolder

@@ -13,7 +13,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster, as_completed
 from threadpoolctl import threadpool_limits
 
-from agents.tracing import disable_tracing
+from agents.settings import disable_tracing
 from model.errors import InputError
 from tools.literature.errors import Interrupted
 

@@ -14,11 +14,11 @@ from agents.agent import open_agent
 from agents.questions import Question, pose
 from agents.readers.findings_file import FindingsFile
 from agents.settings import AgentSettings
-from agents.steps import Steps
+from agents.subgraph import Steps
 from tests.servers.papers import DEFAULT_MODE, RESULT, CountingReader, paper, write_lines
 from tools.anatomy.vocabulary import TERMS
 from tools.literature.errors import Interrupted, LiteratureError
-from tools.literature.query import pubmed_syntax, words
+from tools.literature.query import Clause, Query, pubmed_syntax, words
 from tools.literature.recording import Recording
 from tools.records.knowledge import Measure, Topic
 
@@ -97,6 +97,31 @@ def test_a_run_folder_replays_alone_even_when_a_warm_cache_served_it(settings, t
     assert not (tmp_path / "cache").exists()
     assert ask_all(AgentSettings(replay=tmp_path / "again")) == recorded
     assert Recording(tmp_path / "again").papers["demo:1"] == PAPERS[0]
+
+
+def test_a_recording_replays_whatever_the_queries_and_ages_have_become(settings, tmp_path, caplog):
+    def reworded(topic):
+        return Question(pose(topic).text, (Query(clauses=(Clause(phrases=("new synonym",)),), about="other"),))
+
+    recorded, replay = ask_all(settings, tmp_path / "run"), AgentSettings(replay=tmp_path / "run")
+    assert ask_all(replay, steps=Steps(question=reworded)) == recorded
+    assert "verdicts may differ" in caplog.text and "never recorded" not in caplog.text
+
+    adults, children = (DEFAULT_MODE.model_copy(update={"ages": ages}) for ages in ((18, 90), (0, 18)))
+    unknown, known = (inquiry.knowledge for inquiry in ask_all(replay, topics=[adults, children]))
+    assert (known.status, known.scope.ages) == ("directional", (20, 80))
+    assert (unknown.status, unknown.reason) == ("unavailable", "The recording never recorded this question.")
+    assert unknown.question in caplog.text and known.question not in caplog.text
+
+
+def test_a_recording_goes_on_under_a_later_version_of_its_reader(settings, tmp_path):
+    later, other = CountingReader(), CountingReader()
+    later.name, other.name = "counting-2", "another-1"
+    ask_all(settings, tmp_path / "run", topics=TOPICS[:1])
+    ask_all(settings, tmp_path / "run", later, TOPICS[2:])
+    assert ask_all(AgentSettings(replay=tmp_path / "run"), topics=TOPICS[:1])[0].knowledge.status == "directional"
+    with pytest.raises(LiteratureError, match="reader counting-2, now another-1"):
+        ask_all(settings, tmp_path / "run", other)
 
 
 def test_cut_off_caches_change_nothing(settings, tmp_path):

@@ -13,7 +13,7 @@ from tests.servers.loopback import Reply
 from tests.servers.papers import DEFAULT_MODE, CountingReader, paper
 from tests.servers.pubmed import PubMedServer, article_set, article_xml, search_result
 from tools.anatomy.vocabulary import TERMS
-from tools.literature import eutils, rate_limit
+from tools.literature import eutils
 from tools.literature.errors import Interrupted, LiteratureError
 from tools.records.knowledge import Topic
 
@@ -32,7 +32,7 @@ FAULTS = {
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(rate_limit, "MARGIN", 0.01)
+    monkeypatch.setattr(eutils, "MARGIN", 0.01)
     with PubMedServer([paper(1), paper(2), paper(3, year=2024)]) as running:
         yield running
 
@@ -139,7 +139,7 @@ def test_runs_share_replies_and_offline_uses_only_them(ask, server):
 
 def test_an_old_cache_does_not_hide_a_retraction(ask, server, monkeypatch):
     with monkeypatch.context() as long_ago:
-        long_ago.setattr("tools.literature.journal.time", type("Clock", (), {"time": lambda: 1e9}))
+        long_ago.setattr("tools.literature.store.time", type("Clock", (), {"time": lambda: 1e9}))
         ask()
     server.papers["demo:1"] = paper(1, notices=("RetractionIn",))
     assert [item.pmid for item in ask().knowledge.evidence] == ["demo:2", "demo:3"]
@@ -161,7 +161,7 @@ def test_the_key_reaches_no_url_file_or_log(ask, server, tmp_path, monkeypatch, 
 
 @pytest.mark.parametrize(("key", "per_second"), [("", 3), ("ncbi-secret", 10)])
 def test_threads_keep_to_the_rate_limit(ask, server, monkeypatch, key, per_second):
-    monkeypatch.setattr(rate_limit, "MARGIN", 1.1)
+    monkeypatch.setattr(eutils, "MARGIN", 1.1)
     monkeypatch.setenv("NCBI_API_KEY", key)
     ask(topics=TOPICS[1 : per_second + 2])
     times = sorted(request.at for request in server.requests)
@@ -171,7 +171,7 @@ def test_threads_keep_to_the_rate_limit(ask, server, monkeypatch, key, per_secon
 
 def test_processes_keep_to_the_rate_limit_together(tmp_path):
     script = (
-        "import sys, pathlib; from tools.literature.rate_limit import RateLimit\n"
+        "import sys, pathlib; from tools.literature.eutils import RateLimit\n"
         "limit = RateLimit(pathlib.Path(sys.argv[1]), 10); print(flush=True); input()\n"
         "import time\nfor _ in range(4): limit.wait(); print(time.time())"
     )

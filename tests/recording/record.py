@@ -1,6 +1,6 @@
 """Record the invented practice corpus, as read by a stand-in for an LLM: `python -m tests.recording.record`.
 
-Record it again after changing a query, a prompt's reply form or the practice corpus.
+Record it again after changing the practice corpus, or to answer new questions.
 """
 
 import shutil

@@ -5,8 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tools.literature.formats.files import file_digest, read_papers
-from tools.literature.query import Clause, Query, words
-from tools.literature.source import Matches
+from tools.literature.query import Clause, Matches, Query, words
 from tools.literature.validation import is_after, with_notices
 
 

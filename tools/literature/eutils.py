@@ -3,20 +3,38 @@
 import os
 import threading
 import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import httpx
+from filelock import FileLock
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
-from tools.literature.errors import Interrupted, Outage
-from tools.literature.rate_limit import RateLimit
-from tools.literature.secrets import redact
+from tools.literature.errors import Interrupted, Outage, redact, writing
 
 FAILURES_BEFORE_PAUSE, PAUSE_S, LONGEST_WAIT_S = 3, 60.0, 60.0
+MARGIN = 1.1  # on the time between requests, which can bunch up on their way
 
 
 def requests_per_second() -> int:
     return 10 if os.environ.get("NCBI_API_KEY") else 3
+
+
+class RateLimit:
+    """One pace for all threads and processes that share a cache: a locked file holds the time of the last request."""
+
+    def __init__(self, path: Path, per_second: float) -> None:
+        self._path, self._interval = path, MARGIN / per_second
+        self._lock = FileLock(path.with_suffix(".lock"))
+
+    def wait(self) -> None:
+        with writing(self._path), self._lock:
+            try:
+                elapsed = time.time() - float(self._path.read_bytes())
+            except (FileNotFoundError, ValueError):
+                elapsed = 0.0
+            time.sleep(min(max(self._interval - elapsed, 0), self._interval))  # another machine's clock may be ahead
+            self._path.write_text(repr(time.time()))
 
 
 class _Transient(Outage):

@@ -1,67 +1,61 @@
-"""Searching: a source matches, Chroma ranks, and the store remembers (Eq. 40)."""
+"""Finding a question's papers (Eq. 40): a source matches and Chroma ranks them, or a recording holds them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from tools.literature.embedding import embedding_name
-from tools.literature.errors import LiteratureError, Outage
+from tools.literature.errors import Outage
 from tools.literature.index import PassageIndex
-from tools.literature.query import Query
-from tools.literature.recording import Manifest, paper_key
-from tools.literature.source import Source
+from tools.literature.query import Query, Source, pubmed_syntax
+from tools.literature.recording import Manifest, Recording, paper_key, record_question
 from tools.literature.store import Store
-from tools.records.base import Record, content_id
-from tools.records.knowledge import Paper
+from tools.records.base import content_id
+from tools.records.inquiry import Search
+from tools.records.knowledge import Paper, Topic
 
 POOL = 2  # papers fetched for each one that goes to the reader
+REFORMULATION_SHARE = 3  # a wider search is less likely to pay, so it brings a third as many papers
+NEVER_RECORDED = "The recording never recorded this question"
 
 _key_of = lru_cache(maxsize=50_000)(paper_key)
 
 
-class Search(Record):
-    """What a search brought: the keys of its papers, best first."""
-
-    papers: tuple[str, ...] = ()
-    hits: int = 0
-    translation: str | None = None
-    warnings: tuple[str, ...] = ()
-    outage: str | None = None
-
-
 class Library:
-    """`source` is None in a replay, where the store must hold every answer."""
+    """Searches a source. Every search and every paper that it brings is stored."""
 
     def __init__(
-        self, source: Source | None, index: PassageIndex, store: Store, manifest: Manifest, max_age_s: float | None
+        self, source: Source, index: PassageIndex, store: Store, manifest: Manifest, max_age_s: float | None
     ) -> None:
         self._source, self._index, self._store, self._max_age_s = source, index, store, max_age_s
+        self._manifest = manifest
         self._identity = content_id(manifest.source, str(manifest.cutoff), embedding_name())
 
-    def search(self, query: Query, limit: int, seen: Collection[str] = ()) -> tuple[Search, list[Paper]]:
-        """The best `limit` papers whose PMID is not among those `seen`."""
+    def attempts(self, topic: Topic, queries: Sequence[Query], enough: bool) -> int:
+        """How many searches the question gets, given whether it has `enough` studies already."""
+        return 0 if enough else min(self._manifest.attempts, len(queries))
+
+    def search(
+        self, topic: Topic, queries: Sequence[Query], attempt: int, seen: Collection[str]
+    ) -> tuple[Search, list[Paper]]:
+        """The best papers for one of the queries, apart from the PMIDs already `seen`."""
+        query, limit = queries[attempt], max(1, self._manifest.candidates // (REFORMULATION_SHARE if attempt else 1))
         key = content_id(self._identity, query.model_dump_json(), str(limit), *sorted(seen))
         if search := self._store.get("searches", key, Search, self._max_age_s):
-            papers = [paper for name in search.papers if (paper := self._store.get("papers", name, Paper))]
+            papers = _papers(search, self._store)
             if len(papers) == len(search.papers):
                 return search, papers
-        if self._source is None:
-            if outage := self._store.get("outages", key, Search):
-                return outage, []
-            raise LiteratureError(
-                f'The recording holds no search for "{query.about}". A replay answers only what the recorded run '
-                "asked, with the same version of XAI-Refine. Record it again."
-            )
         try:
-            return self._search(self._source, key, query, limit, seen)
+            return self._search(key, query, limit, seen)
         except Outage as error:
-            outage = Search(outage=str(error))
-            self._store.put("outages", key, outage, share=False)  # only a replay reads this
-            return outage, []
+            search = Search(key=f"{key}_failed", query=pubmed_syntax(query), outage=str(error))
+            self._store.put("searches", search.key, search, share=False)  # only a replay reads this
+            return search, []
 
-    def _search(
-        self, source: Source, key: str, query: Query, limit: int, seen: Collection[str]
-    ) -> tuple[Search, list[Paper]]:
-        matches = source.match(query, POOL * limit + len(seen))
+    def record(self, topic: Topic, searches: Sequence[Search]) -> None:
+        record_question(self._store, topic, searches)
+
+    def _search(self, key: str, query: Query, limit: int, seen: Collection[str]) -> tuple[Search, list[Paper]]:
+        matches = self._source.match(query, POOL * limit + len(seen))
         pool = {_key_of(paper): paper for paper in matches.papers if paper.pmid not in seen}
         best = self._index.rank(query.about, pool, limit)
         for name in best:
@@ -69,7 +63,44 @@ class Library:
                 if self._store.get("papers", name, Paper) is None:
                     self._store.put("papers", name, pool[name])
         search = Search(
-            papers=tuple(best), hits=matches.hits, translation=matches.translation, warnings=matches.warnings
+            key=key,
+            query=pubmed_syntax(query),
+            papers=tuple(best),
+            hits=matches.hits,
+            translation=matches.translation,
+            warnings=matches.warnings,
         )
         self._store.put("searches", key, search)
         return search, [pool[name] for name in best]
+
+
+class Replay:
+    """A recording as a closed corpus: a question gets the papers that it got then, whatever today's queries are."""
+
+    def __init__(self, recording: Recording, store: Store) -> None:
+        self.recording, self._store = recording, store
+
+    def attempts(self, topic: Topic, queries: Sequence[Query], enough: bool) -> int:
+        return len(self.recording.searches(topic))
+
+    def search(
+        self, topic: Topic, queries: Sequence[Query], attempt: int, seen: Collection[str]
+    ) -> tuple[Search, list[Paper]]:
+        if not (searches := self.recording.searches(topic)):
+            return Search(outage=NEVER_RECORDED), []
+        search = searches[attempt]
+        papers = _papers(search, self._store)
+        if len(papers) < len(search.papers):
+            return search.model_copy(update={"outage": "The recording has lost some of this search's papers"}), papers
+        return search, papers
+
+    def record(self, topic: Topic, searches: Sequence[Search]) -> None:
+        """A replay's own folder replays in its turn."""
+        if searches[0].outage != NEVER_RECORDED:
+            for search in searches:
+                self._store.put("searches", search.key, search)
+            record_question(self._store, topic, searches)
+
+
+def _papers(search: Search, store: Store) -> list[Paper]:
+    return [paper for name in search.papers if (paper := store.get("papers", name, Paper))]

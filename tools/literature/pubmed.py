@@ -7,9 +7,8 @@ from xml.etree import ElementTree
 from tools.literature.errors import LiteratureError, Outage
 from tools.literature.eutils import EUtilities
 from tools.literature.formats.pubmed import article_to_paper, articles
-from tools.literature.journal import Journal
-from tools.literature.query import Query, pubmed_syntax
-from tools.literature.source import Matches
+from tools.literature.query import Matches, Query, pubmed_syntax
+from tools.literature.store import Journal
 from tools.records.base import Record, content_id
 from tools.records.knowledge import Paper
 

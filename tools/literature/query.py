@@ -1,8 +1,10 @@
-"""A search as data, which PubMed and a file of abstracts both understand."""
+"""A search as data, and the sources that answer it: PubMed or a file of abstracts."""
 
 import re
+from typing import NamedTuple, Protocol
 
 from tools.records.base import Record
+from tools.records.knowledge import Paper
 
 
 def words(text: str) -> str:
@@ -25,6 +27,22 @@ class Query(Record):
 
     clauses: tuple[Clause, ...]
     about: str
+
+
+class Matches(NamedTuple):
+    papers: list[Paper]
+    hits: int  # all that match, which may be more than were fetched
+    translation: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Source(Protocol):
+    @property
+    def name(self) -> str:
+        """Identity, which keys the cache."""
+
+    def match(self, query: Query, wanted: int) -> Matches:
+        """At least `wanted` matching papers, if there are so many."""
 
 
 def pubmed_syntax(query: Query) -> str:

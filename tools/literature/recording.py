@@ -1,22 +1,26 @@
-"""A run's `literature` folder as others read it: the papers, the readings, and what a replay must know."""
+"""A run's `literature` folder: the questions that were asked, their searches, the papers and the readings."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import Self, get_args
 
+from tools.literature import migrations
 from tools.literature.combine import CountingRules
 from tools.literature.errors import LiteratureError
-from tools.literature.journal import Journal
+from tools.literature.scope import stage_of
+from tools.literature.store import FORMAT, Journal, Store
 from tools.records.base import Record, content_id
-from tools.records.inquiry import Part, Reading
-from tools.records.knowledge import Paper
+from tools.records.inquiry import Part, Reading, Search
+from tools.records.knowledge import Paper, Stage, Topic
 
 
 class Manifest(Record):
     """All that decides the agent's answers, apart from the topics."""
 
+    format: int = 1
     source: str
     reader: str
     precision: float
@@ -26,6 +30,20 @@ class Manifest(Record):
     enough_studies: int
     rules: CountingRules
     instructions: tuple[str, ...] = ()  # an LLM's system prompts for scope and findings, the same for every paper
+    earlier_readers: tuple[str, ...] = ()  # the reader's versions before an upgrade, latest first
+
+
+class Asked(Record):
+    """A question, and the keys of the searches that it got."""
+
+    topic: Topic
+    stage: Stage
+    searches: tuple[str, ...]
+
+
+def record_question(store: Store, topic: Topic, searches: Sequence[Search]) -> None:
+    asked = Asked(topic=topic, stage=stage_of(topic), searches=tuple(search.key for search in searches))
+    store.put("questions", topic.id, asked, share=False)
 
 
 def paper_key(paper: Paper) -> str:
@@ -44,23 +62,58 @@ class Recording:
 
     def __init__(self, folder: Path) -> None:
         self._journal = Journal(folder)
+        self._searches: dict[Topic, list[Search]] = {}
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        recording = cls(folder)
+        if not folder.is_dir() or recording.manifest() is None:
+            raise LiteratureError(f"{folder}: expected a run's literature folder, with manifest.jsonl. Check the path.")
+        return recording
 
     def manifest(self) -> Manifest | None:
         return self._journal.get("manifest", "manifest", Manifest)
 
     def begin(self, manifest: Manifest) -> None:
-        """Start a recording, or go on with one that was made in the same way."""
-        recorded = self.manifest()
-        if recorded is None:
+        """Start a recording, or go on with one that was made in the same way, if need be by an earlier release."""
+        if recorded := self.manifest():
+            same = [
+                "source",
+                "cutoff",
+                *(["candidates", "attempts", "enough_studies", "rules"] * (recorded.format == FORMAT)),
+            ]
+            changed = [name for name in same if getattr(manifest, name) != getattr(recorded, name)]
+            changed += ["reader"] * (_unversioned(manifest.reader) != _unversioned(recorded.reader))
+            if changed:
+                changes = "; ".join(
+                    f"{name} {getattr(recorded, name)}, now {getattr(manifest, name)}" for name in changed
+                )
+                raise LiteratureError(
+                    f"{self._journal.folder} was recorded with {changes}. Restore that, or start a new run."
+                )
+            earlier = dict.fromkeys((manifest.reader, recorded.reader, *recorded.earlier_readers))
+            manifest = manifest.model_copy(update={"earlier_readers": tuple(earlier)[1:]})
+        if manifest != recorded:
             self._journal.put("manifest", "manifest", manifest)
-        elif changes := [
-            f"{name} {getattr(recorded, name)}, now {value}"
-            for name, value in manifest
-            if value != getattr(recorded, name) and name != "instructions"
-        ]:
-            raise LiteratureError(
-                f"{self._journal.folder} was recorded with {'; '.join(changes)}. Restore that, or start a new run."
-            )
+
+    def searches(self, topic: Topic) -> list[Search]:
+        """What was found for the topic, or else for the same question at other ages of its stage. Empty if neither."""
+        if topic not in self._searches:
+            alike = self._questions.get(_subject(topic, stage_of(topic)), [])
+            if asked := min(alike, key=lambda each: _distance(each.topic, topic), default=None):
+                lost = Search(outage="The recording has lost a search for this question")
+                found = [self._journal.get("searches", key, Search) or lost for key in asked.searches]
+            else:
+                found = migrations.format_1_searches(self._journal, topic, stage_of(topic), dict(self.manifest() or ()))
+            self._searches[topic] = found
+        return self._searches[topic]
+
+    @cached_property
+    def _questions(self) -> dict[object, list[Asked]]:
+        questions: dict[object, list[Asked]] = {}
+        for asked in self._journal.values("questions", Asked):
+            questions.setdefault(_subject(asked.topic, asked.stage), []).append(asked)
+        return questions
 
     @cached_property
     def papers(self) -> dict[str, Paper]:
@@ -78,3 +131,16 @@ class Recording:
             for pmid in pmids
             if pmid in self.papers
         }
+
+
+def _subject(topic: Topic, stage: Stage) -> object:
+    return topic.measure, frozenset((topic.a, topic.b)), stage
+
+
+def _distance(first: Topic, second: Topic) -> float:
+    return sum(abs(ours - theirs) for ours, theirs in zip(first.ages, second.ages, strict=True))
+
+
+def _unversioned(reader: str) -> str:
+    """`local` for local-2, and the model for an LLM. A findings file keeps its digest."""
+    return reader.split()[0] if ":" in reader else re.sub(r"-\w+", "", reader, count=1)

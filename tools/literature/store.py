@@ -1,16 +1,29 @@
-"""One place to look for what is already known: the run's folder, then a recording or the cache that runs share."""
+"""Keyed records on disk: the cache that runs share, and a run's recording.
+
+Both are append-only JSON Lines, and no database: a recording is passed around, so it must be readable text that runs no
+code, and a cluster's network disk does not give SQLite the locks that it needs.
+"""
 
 import os
+import re
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from filelock import FileLock
 from platformdirs import user_cache_path
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from tools.literature.journal import FORMAT, Journal, R
+from tools.literature.errors import LiteratureError, writing
+
+FORMAT = 2
+R = TypeVar("R", bound=BaseModel)
+
+_HEAD = re.compile(rb'\{"format":(\d+),"key":"(\w+)","at":(\d+),"value":')
 
 
 def cache_folder(chosen: Path | None = None) -> Path:
@@ -18,8 +31,73 @@ def cache_folder(chosen: Path | None = None) -> Path:
     return root / f"literature-{FORMAT}"
 
 
+class Journal:
+    """A folder with a file for each kind of record, or 256 if `sharded`.
+
+    The last whole line for a key wins. A line that was cut off is skipped, so a crash loses only that line.
+    """
+
+    def __init__(self, folder: Path, sharded: bool = False) -> None:
+        self.folder = folder
+        self._sharded = sharded
+        self._offsets: dict[Path, dict[str, list[int]]] = defaultdict(dict)
+        self._scanned: dict[Path, int] = defaultdict(int)
+        self._lock = threading.Lock()
+        self._writer = FileLock(folder / ".lock")
+
+    def get(self, kind: str, key: str, form: type[R], newer_than: float = 0) -> R | None:
+        path = self._path(kind, key)
+        for offset in reversed(self._scan(path).get(key, [])):
+            with path.open("rb") as file:
+                file.seek(offset)
+                line = file.readline().rstrip()
+            head = _HEAD.match(line)
+            if head and head[2].decode() == key and int(head[3]) >= newer_than:
+                with suppress(ValidationError):
+                    return form.model_validate_json(line[head.end() : -1])
+        return None
+
+    def values(self, kind: str, form: type[R]) -> Iterator[R]:
+        """Every record of one kind, in a journal that is not sharded."""
+        for key in list(self._scan(self._path(kind, ""))):
+            if (record := self.get(kind, key, form)) is not None:
+                yield record
+
+    def put(self, kind: str, key: str, record: BaseModel) -> None:
+        value = record.model_dump_json(exclude_defaults=True)
+        line = f'{{"format":{FORMAT},"key":"{key}","at":{int(time.time())},"value":{value}}}\n'.encode()
+        path = self._path(kind, key)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with self._writer, path.open("a+b") as file:
+                file.seek(max(file.tell() - 1, 0))
+                file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
+
+    def _path(self, kind: str, key: str) -> Path:
+        return self.folder / (f"{kind}/{key[:2]}.jsonl" if self._sharded else f"{kind}.jsonl")
+
+    def _scan(self, path: Path) -> dict[str, list[int]]:
+        """Where each key's lines start, including those that other processes have added since the last look."""
+        with self._lock, suppress(FileNotFoundError, NotADirectoryError):
+            if path.stat().st_size > self._scanned[path]:
+                with path.open("rb") as file:
+                    file.seek(self._scanned[path])
+                    for line in file:
+                        if not line.endswith(b"\n"):
+                            break
+                        self._note(path, line)
+                        self._scanned[path] += len(line)
+        return self._offsets[path]
+
+    def _note(self, path: Path, line: bytes) -> None:
+        if head := _HEAD.match(line):
+            if int(head[1]) > FORMAT:
+                raise LiteratureError(f"{path}: expected format {FORMAT}, found {int(head[1])}. Upgrade xai-refine.")
+            self._offsets[path].setdefault(head[2].decode(), []).append(self._scanned[path])
+
+
 class Store:
-    """Whatever is read from or written to the store ends up in the run's folder, which therefore replays alone."""
+    """Looks in the run's folder, then in the cache or the replayed recording. What it gives is copied to the run."""
 
     def __init__(self, cache: Path, folder: Path | None = None, replay: Path | None = None) -> None:
         self.replaying = replay is not None

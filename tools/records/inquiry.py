@@ -42,6 +42,18 @@ class Reading(Record):
     failed: bool = False
 
 
+class Search(Record):
+    """What a search brought: the keys of its papers, best first."""
+
+    key: str = ""  # under which it is stored
+    query: str = ""
+    papers: tuple[str, ...] = ()
+    hits: int = 0
+    translation: str | None = None
+    warnings: tuple[str, ...] = ()
+    outage: str | None = None  # why it could not be made
+
+
 class Candidate(Record):
     """A paper that a search brought, and what became of it."""
 

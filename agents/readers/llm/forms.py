@@ -7,7 +7,6 @@ from string import Template
 
 from pydantic import BaseModel
 
-from tools.anatomy.vocabulary import TERMS
 from tools.literature.sentences import sentences
 from tools.records.inquiry import Part
 from tools.records.knowledge import Design, Direction, Health, Measure, Modality, Paper, Side, Species, Stage, StudyType
@@ -51,16 +50,16 @@ FORMS: dict[Part, type[ScopeForm | FindingsForm]] = {"scope": ScopeForm, "findin
 
 @cache
 def system_prompt(part: Part) -> str:
-    terms = "\n".join(f"- {name}: {', '.join(term.synonyms)}" for name, term in TERMS.items())
-    task = _prompt(part).substitute(terms=terms).strip()
+    """The terms are written out in the prompt's file, so that a new synonym does not make paid replies stale."""
+    task = _prompt(part).template.strip()
     return _prompt("system").substitute(task=task, schema=json.dumps(FORMS[part].model_json_schema()))
 
 
-def paper_prompt(paper: Paper, problem: str | None = None) -> str:
+def paper_prompt(paper: Paper) -> str:
     """The paper cannot close its own tag, or start a line that looks like another sentence."""
     lines = (" ".join(sentence.replace("<", "&lt;").split()) for sentence in sentences(paper))
     numbered = "\n".join(f"[{number}] {line}" for number, line in enumerate(lines))
-    return f"<paper>\n{numbered}\n</paper>" + (f"\n\n{_prompt('retry').substitute(problem=problem)}" if problem else "")
+    return f"<paper>\n{numbered}\n</paper>"
 
 
 def _prompt(name: str) -> Template:

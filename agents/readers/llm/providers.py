@@ -7,38 +7,24 @@ from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 
 from agents.settings import LLM_TIMEOUT_S, AgentSettings, Method
-from tools.literature.errors import Interrupted, LiteratureError
-from tools.literature.secrets import redact
+from tools.literature.errors import Interrupted, LiteratureError, redact
 
-_ALIASES = {"azure": "azure_openai", "google": "google_genai"}
-_URL_VARIABLES = {"openai": ("OPENAI_API_BASE", "OPENAI_BASE_URL"), "azure_openai": ("AZURE_OPENAI_ENDPOINT",)}
 AZURE_API_VERSION = "2024-10-21"
-
-
-def provider_and_model(settings: AgentSettings) -> tuple[str, str]:
-    provider, _, model = (settings.llm or "").partition(":")
-    return _ALIASES.get(provider, provider), model
-
-
-def endpoint(settings: AgentSettings) -> str | None:
-    """Part of the reader's identity: two servers may give one name to different models."""
-    variables = _URL_VARIABLES.get(provider_and_model(settings)[0], ())
-    return settings.llm_url or next(filter(None, map(os.environ.get, variables)), None)
 
 
 def methods(settings: AgentSettings) -> tuple[Method, ...]:
     """Ways to ask for structured output, in the order in which to try them. None works on every server."""
     if settings.llm_method:
         return (settings.llm_method,)
-    speaks_openai = provider_and_model(settings)[0] in _URL_VARIABLES
+    speaks_openai = settings.provider in ("openai", "azure_openai")
     return ("json_schema", "function_calling", "prompt") if speaks_openai else ("function_calling", "prompt")
 
 
 def connect(settings: AgentSettings) -> BaseChatModel:
-    provider, model = provider_and_model(settings)
+    provider, model = settings.provider, (settings.llm or "").partition(":")[2]
     timeout_s = settings.timeout_s or LLM_TIMEOUT_S
     options: dict[str, Any] = {"temperature": 0, "timeout": timeout_s, "max_retries": settings.retries}
-    if url := endpoint(settings):
+    if url := settings.llm_endpoint:
         options["azure_endpoint" if provider == "azure_openai" else "base_url"] = url
     if provider == "azure_openai":
         options["api_version"] = os.environ.get("OPENAI_API_VERSION", AZURE_API_VERSION)

@@ -20,6 +20,12 @@ def settings_for(server, **changes):
     return AgentSettings(**({"llm": "openai:stand-in", "llm_url": server.url, "retries": 1} | changes))
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """Replies are cached by URL, and two stand-ins may get one port."""
+    monkeypatch.setenv("XAI_REFINE_CACHE", str(tmp_path / "cache"))
+
+
 @pytest.fixture
 def ask(tmp_path):
     def asking(server, papers=None, **changes):
@@ -113,6 +119,15 @@ def test_calls_run_at_once_within_the_limit_and_are_counted_and_kept_once(ask, t
     assert not any(inquiry.knowledge.question in str(messages) for messages in sent)
     with open_agent(AgentSettings(replay=tmp_path / "run")) as agent:
         assert agent.ask(DEFAULT_MODE).knowledge == inquiry.knowledge
+
+
+def test_a_new_version_of_the_checks_runs_on_the_cached_replies(ask, monkeypatch):
+    with LlmServer(truthful) as server:
+        first, _ = ask(server)
+        monkeypatch.setattr("agents.readers.llm.reader.VERSION", 99)
+        again, usage = ask(server, offline=True)
+    assert (again.knowledge, again.tokens, usage.requests) == (first.knowledge, first.tokens, 0)
+    assert again.reader != first.reader
 
 
 def test_the_token_cap_stops_the_run_and_a_resume_repeats_no_call(ask):

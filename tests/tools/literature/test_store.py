@@ -3,7 +3,7 @@ import pytest
 from tests.disk import room_for
 from tests.servers.papers import paper
 from tools.literature.errors import Interrupted, LiteratureError
-from tools.literature.journal import Journal
+from tools.literature.store import Journal
 from tools.records.knowledge import Paper
 
 
