@@ -15,10 +15,10 @@ from model.cohort.cohort import Cohort
 from model.cohort.splits import left_out_masks
 from model.predictors.network import Network
 from model.scans import Scans, mean_matrix
-from tools.analyses.frame import Frame
+from tools.analyses.atlas import CohortAtlas
 from tools.anatomy.regions import understand_regions
 from tools.literature.combine import without
-from tools.realise.workbench import Measured, Workbench
+from tools.realise.development import DevelopmentData, TrainedModel
 from tools.records.knowledge import KnowledgeRecord, Topic
 from tools.simulate.literature import write_corpus
 
@@ -39,7 +39,7 @@ class Context:
     validation_cohort: Cohort
     steps: Steps = field(default_factory=Steps)
     progress: Progress = no_progress
-    _models: dict[str, Measured] = field(default_factory=dict)
+    _models: dict[str, TrainedModel] = field(default_factory=dict)
 
     @cached_property
     def baseline(self) -> Tensor:
@@ -55,21 +55,23 @@ class Context:
         return replace(self.training, left_out=left_out_masks(self.training_cohort, self.settings.confirmation_seeds))
 
     @cached_property
-    def frame(self) -> Frame:
+    def atlas(self) -> CohortAtlas:
         regions = understand_regions(self.training_cohort.regions.to_dict("records"))
-        return Frame(regions, self.training, _declared(self.settings))
+        return CohortAtlas(regions, self.training, _declared(self.settings))
 
     @cached_property
-    def bench(self) -> Workbench:
+    def data(self) -> DevelopmentData:
         origin = self._load(weights_file(0), self.settings.discovery_seeds)
         validation = Scans.of(self.validation_cohort, self.baseline)
-        return Workbench(self.frame, self.training, validation, origin, self.settings.model.batch, self.settings.seed)
+        return DevelopmentData(
+            self.atlas, self.training, validation, origin, self.settings.model.batch, self.settings.seed
+        )
 
     @cached_property
-    def confirmation_bench(self) -> Workbench:
+    def confirmation_data(self) -> DevelopmentData:
         origin = self._load(weights_file(0, "confirmation"), self.settings.confirmation_seeds)
-        origin.encoder = self.bench.origin.encoder
-        return replace(self.bench, training=self.confirmation_training, origin=origin)
+        origin.encoder = self.data.origin.encoder
+        return replace(self.data, training=self.confirmation_training, origin=origin)
 
     def agent_settings(self) -> AgentSettings:
         agent = self.settings.agent
@@ -79,19 +81,19 @@ class Context:
         write_corpus(path, self.settings.practice, self.settings.seed)
         return agent.model_copy(update={"literature": str(path)})
 
-    def model(self, loop: int) -> Measured:
+    def model(self, loop: int) -> TrainedModel:
         """The model that a loop promoted."""
-        return self.measured(weights_file(loop)) if loop else self.bench.first
+        return self.model_in(weights_file(loop)) if loop else self.data.first
 
-    def measured(self, name: str) -> Measured:
+    def model_in(self, name: str) -> TrainedModel:
         """The model in a file of weights. What has been measured of the last two is kept."""
         if name not in self._models:
             network = self._load(name, self.settings.discovery_seeds)
-            network.encoder = self.bench.origin.encoder
-            self.remember(name, Measured(network, self.bench))
+            network.encoder = self.data.origin.encoder
+            self.remember(name, TrainedModel(network, self.data))
         return self._models[name]
 
-    def remember(self, name: str, model: Measured) -> None:
+    def remember(self, name: str, model: TrainedModel) -> None:
         self._models = dict([*self._models.items(), (name, model)][-2:])
 
     def knowledge(self, vetoed_papers: Sequence[str]) -> dict[Topic, KnowledgeRecord]:

@@ -9,10 +9,8 @@ from agents.settings import AgentSettings
 from model.cohort.settings import CohortSettings, SplitSettings
 from model.errors import InputError
 from model.settings import ModelSettings
-from tools.explain.settings import ExplainSettings
-from tools.realise.settings import RealiseSettings
 from tools.records.base import Record
-from tools.revise.settings import ReviseSettings
+from tools.settings import ExplainSettings, RealiseSettings, ReviseSettings
 from tools.simulate.settings import CorpusKind, SimulationSettings
 
 PRACTICE = "practice"  # as `agent.literature`: the invented corpus, which the run writes into its own folder

@@ -11,22 +11,20 @@ from model.predictors.network import Network
 from model.scans import Scans
 from model.settings import ModelSettings
 from model.training.parent import fit_parent
-from tools.analyses.observation import Observation
+from tools.analyses.applied import AppliedModel
 from tools.explain.discover import measure_all, screen
-from tools.explain.settings import ExplainSettings
+from tools.realise.development import TrainedModel
 from tools.realise.gate import gate, maintain
 from tools.realise.portfolio import probed_constraint, select
 from tools.realise.probe import probe
 from tools.realise.retrain import retrain
-from tools.realise.settings import RealiseSettings
 from tools.realise.stopping import stop_reason
-from tools.realise.workbench import Measured
 from tools.records.revision import Constraint, Gate, LoopRecord
 from tools.records.summary import StopReason
 from tools.revise.align import align
 from tools.revise.compile import compile_knowledge
 from tools.revise.project import project
-from tools.revise.settings import ReviseSettings
+from tools.settings import ExplainSettings, RealiseSettings, ReviseSettings
 
 Constraints = Sequence[Constraint]
 
@@ -34,16 +32,16 @@ Constraints = Sequence[Constraint]
 @dataclass(frozen=True)
 class Steps:
     fit: Callable[[Scans, Sequence[int], ModelSettings, Callable[[], None]], Network] = fit_parent
-    measure: Callable[[Observation, int], Iterator[LoopRecord]] = measure_all
-    screen: Callable[[LoopRecord, Observation, ExplainSettings], LoopRecord] = screen
+    measure: Callable[[AppliedModel, int], Iterator[LoopRecord]] = measure_all
+    screen: Callable[[LoopRecord, AppliedModel, ExplainSettings], LoopRecord] = screen
     agent: Callable[[AgentSettings, Path], AbstractContextManager[Agent]] = open_agent
-    align: Callable[[LoopRecord, Observation, Observation, ReviseSettings], LoopRecord] = align
+    align: Callable[[LoopRecord, AppliedModel, AppliedModel, ReviseSettings], LoopRecord] = align
     compile: Callable[[LoopRecord, ReviseSettings], LoopRecord] = compile_knowledge
     project: Callable[[LoopRecord, ReviseSettings], LoopRecord] = project
-    probe: Callable[[LoopRecord, Measured, RealiseSettings], LoopRecord] = probe
-    select: Callable[[Sequence[LoopRecord], Measured, RealiseSettings], list[LoopRecord]] = select
+    probe: Callable[[LoopRecord, TrainedModel, RealiseSettings], LoopRecord] = probe
+    select: Callable[[Sequence[LoopRecord], TrainedModel, RealiseSettings], list[LoopRecord]] = select
     constrain: Callable[[LoopRecord], Constraint] = probed_constraint
     maintain: Callable[[Constraints, Constraints], list[Constraint]] = maintain
-    retrain: Callable[[Measured, Constraints, int, int], Measured] = retrain
-    gate: Callable[[Measured, Measured, Constraints, Constraints, RealiseSettings], Gate] = gate
+    retrain: Callable[[TrainedModel, Constraints, int, int], TrainedModel] = retrain
+    gate: Callable[[TrainedModel, TrainedModel, Constraints, Constraints, RealiseSettings], Gate] = gate
     stop: Callable[..., StopReason | None] = stop_reason

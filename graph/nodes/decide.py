@@ -17,7 +17,7 @@ def decide(state: State, runtime: Runtime[Context]) -> Update:
     promoted = bool(state.gate and state.gate.passed)
     if promoted:
         run.folder.write_bytes(weights_file(state.loop), run.folder.read_bytes(candidate_file(state.loop)))
-        run.remember(weights_file(state.loop), run.measured(candidate_file(state.loop)))
+        run.remember(weights_file(state.loop), run.model_in(candidate_file(state.loop)))
         constraints = run.steps.maintain(state.maintained, new_constraints(state, run))
         promotions = [*promotions, Promotion(loop=state.loop, constraints=constraints)]
 

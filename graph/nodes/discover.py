@@ -7,8 +7,7 @@ from graph.runs.folder import stage_file, weights_file
 from graph.state import State, Update, update
 from model.predictors.build import dump_weights
 from tools.analyses.catalogue import topics
-from tools.explain.consolidate import consolidate
-from tools.explain.signal import signal_p_value
+from tools.explain.discover import consolidate, signal_p_value
 from tools.records.inquiry import Usage
 from tools.records.revision import LoopRecord, record_id
 
@@ -33,10 +32,10 @@ def explain(state: State, runtime: Runtime[Context]) -> Update:
         earlier = run.folder.read_lines(stage_file(state.loop, "explained"), LoopRecord)
         records = [record.having(id=record_id(record.variable, loop), loop=loop) for record in earlier]
     else:
-        seen, records = run.model(state.model).training, []
+        applied, records = run.model(state.model).training, []
         with run.progress(f"Loop {loop}: explaining", None) as advance:
-            for record in run.steps.measure(seen, loop):
-                records.append(run.steps.screen(record, seen, run.settings.explain) if record.is_open else record)
+            for record in run.steps.measure(applied, loop):
+                records.append(run.steps.screen(record, applied, run.settings.explain) if record.is_open else record)
                 advance()
     run.folder.write_lines(stage_file(loop, "explained"), records)
     run.folder.write_lines(f"loops/{loop:02}/claims.jsonl", consolidate(records))
@@ -45,7 +44,7 @@ def explain(state: State, runtime: Runtime[Context]) -> Update:
 
 def consult(state: State, runtime: Runtime[Context]) -> Update:
     """Ask the atlas's whole list of questions, so that not even the choice of questions reveals the model."""
-    run, questions = runtime.context, topics(runtime.context.frame)
+    run, questions = runtime.context, topics(runtime.context.atlas)
     answers = {inquiry.knowledge.topic: inquiry for inquiry in run.folder.inquiries()}
     unanswered = [t for t in questions if t not in answers or answers[t].knowledge.status == "unavailable"]
     if not unanswered:

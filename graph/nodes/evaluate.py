@@ -12,12 +12,12 @@ from graph.state import Promotion, State, Update
 from model.cohort.cohort import Cohort
 from model.predictors.build import dump_weights
 from model.scans import Scans
-from tools.evaluate.evidence_map import evidence_map
+from tools.evaluate.alignment import evidence_map
 from tools.evaluate.explanations import attributed
 from tools.evaluate.final import SeedGroups, evaluate
+from tools.realise.development import TrainedModel
 from tools.realise.retrain import require_finite, sham_of
 from tools.realise.stopping import selected_loop
-from tools.realise.workbench import Measured
 from tools.records.revision import Constraint
 from tools.records.summary import Summary
 
@@ -28,10 +28,10 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
     promotions = [promotion for promotion in state.promotions if promotion.loop <= selected]
     with run.progress("Evaluating on the test split", None):
         models, scans = final_models(run, promotions), Scans.of(test, run.baseline)
-        evidence = evidence_map(run.knowledge(state.vetoed_papers).values(), run.frame)
+        evidence = evidence_map(run.knowledge(state.vetoed_papers).values(), run.atlas)
         evaluation = evaluate(
             models,
-            run.bench,
+            run.data,
             scans,
             evidence,
             _trained_on(promotions, state.withdrawn),
@@ -64,12 +64,12 @@ def _trained_on(promotions: Sequence[Promotion], withdrawn: Sequence[str]) -> li
 
 def final_models(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedGroups]:
     """The confirmation seeds repeat each promoted retraining, and the sham repeats it without constraints."""
-    discovery, confirmation = run.bench.first, run.confirmation_bench.first
+    discovery, confirmation = run.data.first, run.confirmation_data.first
     parent = SeedGroups(discovery.network, confirmation.network)
     if not promotions:
         return dict.fromkeys(("parent", "sham", "refined"), parent)
     schedule = run.settings.realise.rounds, run.settings.realise.steps
-    shams: list[Measured] = [discovery, confirmation]
+    shams: list[TrainedModel] = [discovery, confirmation]
     for promotion in promotions:
         confirmation = require_finite(run.steps.retrain(confirmation, promotion.constraints, *schedule))
         shams = [sham_of(sham, *schedule) for sham in shams]

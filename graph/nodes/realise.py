@@ -7,8 +7,8 @@ from langgraph.runtime import Runtime
 from graph.context import Context
 from graph.state import State, Update, update
 from model.predictors.build import dump_weights
-from tools.realise.memory import recall
 from tools.realise.portfolio import urgency
+from tools.realise.probe import recall
 from tools.records.revision import Constraint, LoopRecord, still_open
 
 
@@ -52,7 +52,7 @@ def retrain(state: State, runtime: Runtime[Context]) -> Update:
 def gate(state: State, runtime: Runtime[Context]) -> Update:
     run, new = runtime.context, new_constraints(state, runtime.context)
     kept = [constraint for constraint in run.steps.maintain(state.maintained, new) if constraint not in new]
-    candidate = run.measured(candidate_file(state.loop))
+    candidate = run.model_in(candidate_file(state.loop))
     verdict = run.steps.gate(run.model(state.model), candidate, new, kept, run.settings.realise)
     judged = [
         record.having(gate=verdict).closed("promoted", "It passed validation.")

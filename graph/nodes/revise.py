@@ -7,16 +7,20 @@ from graph.nodes.review import unless_vetoed, with_review
 from graph.runs.folder import stage_file
 from graph.state import State, Update, update
 from tools.records.revision import LoopRecord, still_open
-from tools.revise.answer import answer
+from tools.revise.align import answer
 
 
 def compile(state: State, runtime: Runtime[Context]) -> Update:
     run, settings = runtime.context, runtime.context.settings.revise
-    knowledge, seen, first = run.knowledge(state.vetoed_papers), run.model(state.model).training, run.model(0).training
+    knowledge, applied, first = (
+        run.knowledge(state.vetoed_papers),
+        run.model(state.model).training,
+        run.model(0).training,
+    )
     unvetoed, records = run.knowledge(()) if state.vetoed_papers else knowledge, []
     for record in run.folder.read_lines(stage_file(state.loop, "explained"), LoopRecord):
-        record = answer(record, knowledge, run.frame.ages) if record.is_open else record
-        record = run.steps.align(record, seen, first, settings) if record.is_open else record
+        record = answer(record, knowledge, run.atlas.ages) if record.is_open else record
+        record = run.steps.align(record, applied, first, settings) if record.is_open else record
         record = run.steps.compile(record, settings) if record.is_open else record
         cited = {item.pmid for item in unvetoed[record.knowledge.topic].evidence} if record.knowledge else set()
         records.append(with_review(record, state.reviews, cited.intersection(state.vetoed_papers)))

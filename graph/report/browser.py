@@ -5,6 +5,7 @@ from typing import Any
 from graph.report import phrases, story
 from graph.report.contents import Contents
 from graph.report.funnel import LABELS
+from tools.analyses.catalogue import CATALOGUE
 from tools.records.admissible import Interval, Null, Signed
 from tools.records.explanation import analysis_name
 from tools.records.inquiry import Attempt, Candidate
@@ -13,12 +14,6 @@ from tools.records.revision import LoopRecord, Movement
 
 Json = dict[str, Any]
 
-# What the number is, for the analyses that make up nearly all records.
-MEANINGS = {
-    "signed_response": "How far predicted age moves, in standard deviations, when these connections strengthen by one.",
-    "response_magnitude": "How far predicted age moves when these connections strengthen, whichever way.",
-    "relative_importance": "How much these connections count in the prediction. The average connection scores 1.",
-}
 _MOST_ENTRIES = 10  # a longer relation has an entry for each region or edge, in no order that a line could show
 
 
@@ -31,7 +26,7 @@ def stories(run: Contents) -> Json:
     order = {outcome: -place for place, outcome in enumerate(LABELS)}
     return {
         "outcomes": dict(reversed(LABELS.items())),
-        "meanings": {analysis_name(name): meaning for name, meaning in MEANINGS.items()},
+        "meanings": {analysis_name(name): each.meaning for name, each in CATALOGUE.items() if each.meaning},
         "records": [
             _record(record, run) | {"answer": answers.get(record.knowledge)}
             for record in sorted(run.records, key=lambda record: (order[record.outcome], record.loop))

@@ -14,7 +14,7 @@ from graph.settings import Settings
 from model.errors import InputError
 from tools.anatomy.regions import Region
 from tools.records.base import Record
-from tools.records.explanation import Claim
+from tools.records.explanation import ExplanationGroup
 from tools.records.inquiry import Inquiry
 from tools.records.revision import LoopRecord
 from tools.records.summary import LoopSummary, Summary
@@ -87,8 +87,8 @@ class RunFolder:
         for number in [each.loop for each in self.loops()] if loop is None else [loop]:
             yield from self.read_lines(stage_file(number, "records"), LoopRecord, containing)
 
-    def claims(self, loop: int) -> list[Claim]:
-        return list(self.read_lines(f"loops/{loop:02}/claims.jsonl", Claim))
+    def claims(self, loop: int) -> list[ExplanationGroup]:
+        return list(self.read_lines(f"loops/{loop:02}/claims.jsonl", ExplanationGroup))
 
     def inquiries(self, containing: str = "") -> Iterator[Inquiry]:
         """The agent's trace for each question."""

@@ -16,7 +16,7 @@ from model.cohort.load import fingerprint, load_cohort
 from model.cohort.settings import CohortSettings
 from model.cohort.splits import Split
 from model.errors import InputError
-from tools.analyses.availability import availability
+from tools.analyses.catalogue import availability
 from tools.anatomy.regions import understand_regions
 from tools.literature.formats.files import file_digest, read_papers
 from tools.literature.recording import Recording

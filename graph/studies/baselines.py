@@ -30,11 +30,11 @@ def conduct(study: Study) -> list[Table]:
 def _tuned(name: str, repeat: Repeat) -> Result:
     with repeat.opened() as (run, test):
         baseline, settings = BASELINES[name], run.settings
-        discovery, choice = baseline.tune(run.training, run.bench.validation, settings.discovery_seeds, settings.model)
+        discovery, choice = baseline.tune(run.training, run.data.validation, settings.discovery_seeds, settings.model)
         confirmation = baseline.fit(run.confirmation_training, settings.confirmation_seeds, settings.model, choice)
         return scores_of(SeedGroups(discovery, confirmation), repeat, run, test).model_copy(update={"choice": choice})
 
 
 def _parent(repeat: Repeat) -> Result:
     with repeat.opened() as (run, test):
-        return scores_of(SeedGroups(run.bench.origin, run.confirmation_bench.origin), repeat, run, test)
+        return scores_of(SeedGroups(run.data.origin, run.confirmation_data.origin), repeat, run, test)

@@ -51,7 +51,7 @@ def conduct(study: Study) -> list[Table]:
 def _unguided(repeat: Repeat, retrainings: int, targets: Sequence[LoopRecord]) -> Result:
     """The parent, or its sham."""
     with repeat.opened() as (run, test):
-        parents = run.bench.first, run.confirmation_bench.first
+        parents = run.data.first, run.confirmation_data.first
         groups = SeedGroups(*(sham(run, parent, retrainings).network for parent in parents))
         result = scores_of(groups, repeat, run, test).having(tried=0, promoted=0)
         result = result.model_copy(update={"retrainings": retrainings})

@@ -10,7 +10,7 @@ from graph.studies.table import Table
 from graph.studies.trajectory import follow
 from model.predictors.protocol import Predictor
 from model.scans import Scans
-from tools.evaluate.claims import Claims, faithful_claims, freeze_claims
+from tools.evaluate.claims import ClaimedEdges, faithful_claims, freeze_claims
 from tools.evaluate.explanations import attributed, perturbation_responses, with_reliability
 from tools.records.summary import Scores
 
@@ -30,7 +30,7 @@ def conduct(study: Study) -> list[Table]:
     return [Table("Explanation discovery (Table 3)", rows, COLUMNS, results, "full", note)]
 
 
-def protocols(predictor: Predictor, validation: Scans) -> dict[str, Claims]:
+def protocols(predictor: Predictor, validation: Scans) -> dict[str, ClaimedEdges]:
     importance, sensitivity = attributed(predictor, validation)
     agreed = freeze_claims(importance, sensitivity)
     full = faithful_claims(agreed, perturbation_responses(predictor, agreed.edges, validation)) if agreed else agreed
@@ -43,7 +43,7 @@ def _cell(repeat: Repeat) -> Result:
         path = follow(run)
         confirming = path.confirming().network
         metrics: dict[str, float | None] = {}
-        for row, claims in protocols(path.refined.network, path.run.bench.validation).items():
+        for row, claims in protocols(path.refined.network, path.run.data.validation).items():
             scores = with_reliability(Scores(mae=math.nan), claims, confirming, test)
             values = len(claims), scores.confirmation, scores.faithfulness
             metrics |= {f"{row}_{name}": value for name, value in zip(COLUMNS, values, strict=True)}

@@ -21,7 +21,7 @@ ANSWERS = "inquiries.jsonl"
 
 def consult(run: Context, root: Path, name: str, steps: AgentSteps, own_cache: bool) -> Knowledge:
     """The answers to all of a run's questions. Runs that put the same questions to the same papers share them."""
-    settings, questions = run.settings, topics(run.frame)
+    settings, questions = run.settings, topics(run.atlas)
     corpus = f"{settings.practice} {settings.seed}" if settings.agent.literature == PRACTICE else ""
     folder = RunFolder(root / f"{name}-{content_id(corpus, *(topic.id for topic in questions))}")
     if not folder.has(ANSWERS):

@@ -122,7 +122,7 @@ def _twin(settings: Settings) -> Settings:
 def _cell(repeat: Repeat) -> Result:
     with repeat.opened() as (run, test):
         if not run.settings.loops:
-            return accuracy_of(run.bench.origin, test)
+            return accuracy_of(run.data.origin, test)
         path = follow(run)
         result, parent = path.described(accuracy_of(path.refined.network, test)), path.run.model(0)
         shammed = sham(run, parent, result.retrainings)

@@ -9,8 +9,8 @@ from graph.context import Context
 from graph.studies.repeat import Repeat
 from model.predictors.protocol import Predictor
 from model.scans import Scans
-from tools.analyses.observation import Observation
-from tools.evaluate.evidence_map import evidence_map
+from tools.analyses.applied import AppliedModel
+from tools.evaluate.alignment import evidence_map
 from tools.evaluate.explanations import attributed, with_alignment
 from tools.evaluate.final import SeedGroups, model_scores, with_change
 from tools.evaluate.prediction import mae, pcc
@@ -51,9 +51,9 @@ def accuracy_of(predictor: Predictor, test: Scans) -> Result:
 
 def scores_of(groups: SeedGroups, repeat: Repeat, run: Context, test: Scans) -> Result:
     """The six metrics that need no parent. CSR and AEA are on the held-out papers, and again on the guiding ones."""
-    held_out, guiding = (evidence_map(knowledge, run.frame) for knowledge in (repeat.held_out, repeat.guiding))
-    no_edges = run.frame.mask([])
-    scores = model_scores(groups, run.bench.validation, test, held_out, no_edges, run.settings.seed)
+    held_out, guiding = (evidence_map(knowledge, run.atlas) for knowledge in (repeat.held_out, repeat.guiding))
+    no_edges = run.atlas.mask([])
+    scores = model_scores(groups, run.data.validation, test, held_out, no_edges, run.settings.seed)
     circular = with_alignment(Scores(mae=scores.mae), attributed(groups.discovery, test).importance, guiding, no_edges)
     result = adding(accuracy_of(groups.discovery, test), scores, "confirmation", "faithfulness", "csr", "aea")
     return result.having(csr_guiding=circular.csr, aea_guiding=circular.aea)
@@ -66,12 +66,12 @@ def with_progress(
     revisions = actionable(first_records)
     targets = {
         "progress": [[target_of(record)] for record in revisions],
-        "progress_all_targets": table_7_targets(first_records, run.bench.first.training),
+        "progress_all_targets": table_7_targets(first_records, run.data.first.training),
     }
     # A copy, so that a row that promoted nothing scores zero and is not left out of the mean.
-    parent, seen = (Observation(model, test, run.frame) for model in (run.bench.origin.clone(), revised))
-    targeted = run.frame.mask([record.variable for record in revisions])
-    return adding(result, with_change(Scores(mae=seen.mae), parent, seen, targets, targeted), *targets, "drift")
+    parent, applied = (AppliedModel(model, test, run.atlas) for model in (run.data.origin.clone(), revised))
+    targeted = run.atlas.mask([record.variable for record in revisions])
+    return adding(result, with_change(Scores(mae=applied.mae), parent, applied, targets, targeted), *targets, "drift")
 
 
 def actionable(records: Sequence[LoopRecord]) -> list[LoopRecord]:

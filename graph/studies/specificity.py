@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Literal
 
 import numpy as np
 
@@ -27,11 +26,11 @@ from graph.studies.variants import (
     when_due,
 )
 from model.scans import Scans
+from tools.analyses.applied import AppliedModel
 from tools.analyses.catalogue import analysis_of
-from tools.analyses.observation import Observation
 from tools.evaluate.specificity import METRICS, Diagnostic, Snapshot, Transition, specificity
 from tools.evaluate.targets import Target, table_7_targets
-from tools.realise.workbench import Measured
+from tools.realise.development import TrainedModel
 from tools.records.revision import LoopRecord
 from tools.revise.project import project
 
@@ -46,10 +45,6 @@ STRATEGIES: dict[str, dict] = {
     "full": {},
 }
 REVISITING = ("all_eligible", "full")  # these take up an earlier round's target again if it is unmet
-_SCALES: dict[str, Literal["correlation", "positive"]] = {  # Eq. 133-134; all others are bounded
-    **dict.fromkeys(("age_distance", "interval_distance", "residual_consistency"), "correlation"),
-    **dict.fromkeys(("age_bin_bias", "delta_error_dispersion", "relative_importance"), "positive"),
-}
 
 
 def table(study: Study, rows: Mapping[str, str], repeats: Sequence[Repeat], full: Sequence[Result]) -> Table:
@@ -80,7 +75,7 @@ def _cell(row: str, repeat: Repeat, first_records: Sequence[LoopRecord]) -> Resu
             run, result, models = path.run, path.described(result), path.models()
         else:
             retrainings = [int(row == "sham")] * rounds
-            models = list(accumulate(retrainings, partial(sham, run), initial=run.bench.first))
+            models = list(accumulate(retrainings, partial(sham, run), initial=run.data.first))
         return result.having(**_metrics(models, schedule, _diagnostics(first_records, run), test))
 
 
@@ -92,18 +87,18 @@ def _on_schedule(row: str, schedule: Schedule, rounds: int) -> Variant:
 
 def _diagnostics(first_records: Sequence[LoopRecord], run: Context) -> dict[str, Target]:
     """Table 7's targets, each family apart, and any scheduled target that is not among them."""
-    tracked = [target for group in table_7_targets(first_records, run.bench.first.training) for target in group]
+    tracked = [target for group in table_7_targets(first_records, run.data.first.training) for target in group]
     return {target.variable.id: target for target in (*tracked, *map(target_of, actionable(first_records)))}
 
 
 def _metrics(
-    models: Sequence[Measured], schedule: Schedule, targets: Mapping[str, Target], test: Scans
+    models: Sequence[TrainedModel], schedule: Schedule, targets: Mapping[str, Target], test: Scans
 ) -> dict[str, float | None]:
     """`models` holds the parent, and then the model in place after each round."""
     snapshots = {model: _snapshot(model, targets, test) for model in dict.fromkeys(models)}
     splits = [split for snapshot in snapshots.values() for split in (snapshot.validation, snapshot.test)]
     diagnostics = {
-        name: Diagnostic(_statistic(models[0].validation, target)[1], _SCALES.get(target.variable.analysis, "bounded"))
+        name: Diagnostic(_statistic(models[0].validation, target)[1], analysis_of(target.variable).table_5_scale)
         for name, target in targets.items()
         if all(np.isfinite(split[name]).all() for split in splits)
     }
@@ -115,14 +110,14 @@ def _metrics(
     return {name: None if values is None else float(values.mean()) for name, values in by_seed.items()}
 
 
-def _snapshot(model: Measured, targets: Mapping[str, Target], test: Scans) -> Snapshot:
+def _snapshot(model: TrainedModel, targets: Mapping[str, Target], test: Scans) -> Snapshot:
     validation = model.validation
     values = [
-        {name: _statistic(seen, target)[0] for name, target in targets.items()}
-        for seen in (validation, Observation(model.network, test, model.bench.frame))
+        {name: _statistic(applied, target)[0] for name, target in targets.items()}
+        for applied in (validation, AppliedModel(model.network, test, model.data.atlas))
     ]
     return Snapshot(values[0], values[1], np.abs(validation.predicted - validation.scans.ages).mean(1))
 
 
-def _statistic(seen: Observation, target: Target) -> tuple[np.ndarray, float | None]:
-    return analysis_of(target.variable).progress(seen, *target)
+def _statistic(applied: AppliedModel, target: Target) -> tuple[np.ndarray, float | None]:
+    return analysis_of(target.variable).progress(applied, *target)

@@ -12,12 +12,12 @@ from graph.state import Promotion, State
 from graph.studies.scoring import Result
 from tools.analyses.catalogue import analysis_of
 from tools.explain.discover import measure_all
+from tools.realise.development import TrainedModel
 from tools.realise.retrain import retrain
 from tools.realise.stopping import selected_loop
-from tools.realise.workbench import Measured
 from tools.records.explanation import Variable
 from tools.records.revision import Constraint, LoopRecord
-from tools.revise.answer import ABSTENTIONS
+from tools.revise.align import ABSTENTIONS
 
 
 @dataclass(frozen=True)
@@ -44,20 +44,20 @@ class Trajectory:
         return [promotion for promotion in self.state.promotions if promotion.loop <= last]
 
     @property
-    def refined(self) -> Measured:
+    def refined(self) -> TrainedModel:
         return self.run.model(self.promotions[-1].loop if self.promotions else 0)
 
-    def models(self) -> list[Measured]:
+    def models(self) -> list[TrainedModel]:
         """The parent, and then the model that each loop left in place."""
         models = [self.run.model(0)]
         for loop in self.state.history:
             models.append(self.run.model(loop.loop) if loop.promoted else models[-1])
         return models
 
-    def confirming(self) -> Measured:
+    def confirming(self) -> TrainedModel:
         """The confirmation seeds, after the same retrainings."""
         constraints = [promotion.constraints for promotion in self.promotions]
-        return _retrained(self.run, self.run.confirmation_bench.first, self.run.steps.retrain, constraints)
+        return _retrained(self.run, self.run.confirmation_data.first, self.run.steps.retrain, constraints)
 
     def described(self, result: Result) -> Result:
         """The result, with what the loop tried on its way."""
@@ -86,7 +86,7 @@ def follow(run: Context, variant: Variant = FULL) -> Trajectory:
     return Trajectory(run, State.model_validate(final))
 
 
-def sham(run: Context, parent: Measured, retrainings: int) -> Measured:
+def sham(run: Context, parent: TrainedModel, retrainings: int) -> TrainedModel:
     return _retrained(run, parent, retrain, [()] * retrainings)
 
 
@@ -96,8 +96,8 @@ def first_loop(result: Result) -> list[LoopRecord]:
 
 
 def _retrained(
-    run: Context, model: Measured, step: Callable[..., Measured], schedule: Iterable[Sequence[Constraint]]
-) -> Measured:
+    run: Context, model: TrainedModel, step: Callable[..., TrainedModel], schedule: Iterable[Sequence[Constraint]]
+) -> TrainedModel:
     for constraints in schedule:
         model = step(model, constraints, run.settings.realise.rounds, run.settings.realise.steps)
     return model
@@ -106,4 +106,4 @@ def _retrained(
 def _answered(run: Context) -> Callable[[Variable], bool]:
     """No other variable can lead to a revision, so a cell that skips them ends with the same weights as a run."""
     answered = {topic for topic, known in run.knowledge(()).items() if known.status not in ABSTENTIONS}
-    return lambda variable: analysis_of(variable).topic(variable, run.frame.ages) in answered
+    return lambda variable: analysis_of(variable).topic(variable, run.atlas.ages) in answered

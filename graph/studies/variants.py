@@ -8,19 +8,16 @@ import numpy as np
 
 from agents.questions import Question, pose
 from graph.context import Context
-from tools.analyses.catalogue import ANALYSES, analysis_of
-from tools.analyses.feature_response import SignedResponse
-from tools.analyses.observation import ALL_AGES, Observation
+from tools.analyses.applied import ALL_AGES, AppliedModel
+from tools.analyses.catalogue import analysis_named, analysis_of
 from tools.explain.reliability import as_relation
-from tools.explain.settings import ExplainSettings
 from tools.literature.query import Clause, Query
+from tools.realise.development import TrainedModel
 from tools.realise.gate import gate
 from tools.realise.portfolio import urgency
 from tools.realise.probe import probe
 from tools.realise.retrain import is_finite, sham_of
-from tools.realise.settings import RealiseSettings
 from tools.realise.stopping import stop_reason
-from tools.realise.workbench import Measured
 from tools.records.admissible import AdmissibleSet, Null, Ordering, Signed
 from tools.records.explanation import Variable
 from tools.records.knowledge import Finding, StudyScope, Topic
@@ -28,7 +25,7 @@ from tools.records.revision import Constraint, Gate, LoopRecord, Probe, Projecti
 from tools.records.summary import LoopSummary, StopReason
 from tools.revise.align import align_on
 from tools.revise.project import project
-from tools.revise.settings import ReviseSettings
+from tools.settings import ExplainSettings, RealiseSettings, ReviseSettings
 
 STRONG = 5.0  # in scales, where the loop's own margin is one
 
@@ -79,50 +76,50 @@ def aimed_at(record: LoopRecord, admissible: AdmissibleSet) -> LoopRecord:
     return record if gap else record.closed("consistent", "The model is already there.")
 
 
-ProbeStep = Callable[[LoopRecord, Measured, RealiseSettings], LoopRecord]
+ProbeStep = Callable[[LoopRecord, TrainedModel, RealiseSettings], LoopRecord]
 LOOKALIKES = 10  # a random target is drawn from the families that are nearest in size
 
 
 def on_random_family(
-    record: LoopRecord, parent: Measured, settings: RealiseSettings, then: ProbeStep = probe
+    record: LoopRecord, parent: TrainedModel, settings: RealiseSettings, then: ProbeStep = probe
 ) -> LoopRecord:
     """Other edges, about as many. A revision of the whole model has none, and becomes a signed response."""
-    frame, variable = parent.bench.frame, record.variable
-    own = frame.edges(variable)
-    families = frame.family_variables(variable.analysis if len(own) else SignedResponse.name)
-    others = [family for family in families if not np.isin(frame.edges(family), own).any()]
+    atlas, variable = parent.data.atlas, record.variable
+    own = atlas.edges(variable)
+    families = atlas.family_variables(variable.analysis if len(own) else "signed_response")
+    others = [family for family in families if not np.isin(atlas.edges(family), own).any()]
     if not others:
         return record.closed("not_compiled", "Every family shares edges with it.")
-    draw = random.Random(f"{parent.bench.seed} {variable.id}")
+    draw = random.Random(f"{parent.data.seed} {variable.id}")
     draw.shuffle(others)
-    others.sort(key=lambda family: abs(math.log(len(frame.edges(family)) / (len(own) or frame.mask([]).size))))
+    others.sort(key=lambda family: abs(math.log(len(atlas.edges(family)) / (len(own) or atlas.mask([]).size))))
     moved = _moved(record, draw.choice(others[:LOOKALIKES]), parent)
     return then(moved, parent, settings) if moved.is_open else moved
 
 
-def on_wider_family(record: LoopRecord, parent: Measured, settings: RealiseSettings) -> LoopRecord:
+def on_wider_family(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -> LoopRecord:
     """The smallest family that holds the revision's edges and others too, if there is one."""
-    frame = parent.bench.frame
-    own = frame.edges(record.variable)
+    atlas = parent.data.atlas
+    own = atlas.edges(record.variable)
     wider = [
         family
-        for family in frame.family_variables(record.variable.analysis)
-        if 0 < len(own) < len(edges := frame.edges(family)) and np.isin(own, edges).all()
+        for family in atlas.family_variables(record.variable.analysis)
+        if 0 < len(own) < len(edges := atlas.edges(family)) and np.isin(own, edges).all()
     ]
     if wider:
-        record = _moved(record, min(wider, key=lambda family: len(frame.edges(family))), parent)
+        record = _moved(record, min(wider, key=lambda family: len(atlas.edges(family))), parent)
     return probe(record, parent, settings) if record.is_open else record
 
 
-def _moved(record: LoopRecord, variable: Variable, parent: Measured) -> LoopRecord:
+def _moved(record: LoopRecord, variable: Variable, parent: TrainedModel) -> LoopRecord:
     """A push of the same direction and as many scales. It starts from loop 0, so that it is made only once."""
-    first = parent.bench.first.training
+    first = parent.data.first.training
 
-    def aligned(seen: Measured) -> LoopRecord:
+    def aligned(applied: TrainedModel) -> LoopRecord:
         moved = record.having(variable=variable)
-        return align_on(moved, record.aligned.ages, (), seen.training, first, ReviseSettings(fewest_subjects=2))
+        return align_on(moved, record.aligned.ages, (), applied.training, first, ReviseSettings(fewest_subjects=2))
 
-    origin, now = aligned(parent.bench.first), aligned(parent)
+    origin, now = aligned(parent.data.first), aligned(parent)
     if not now.is_open:
         return now
     distance = math.copysign(record.projected.gap * now.aligned.scale, shift(record))
@@ -132,7 +129,7 @@ def _moved(record: LoopRecord, variable: Variable, parent: Measured) -> LoopReco
 NO_LIMIT = {"realise": {"most_probed": 10_000}}  # the limit is there to save probes
 
 
-def unscreened(record: LoopRecord, seen: Observation, settings: ExplainSettings) -> LoopRecord:
+def unscreened(record: LoopRecord, applied: AppliedModel, settings: ExplainSettings) -> LoopRecord:
     return record
 
 
@@ -140,12 +137,12 @@ def any_study(topic: Topic, study: StudyScope, finding: Finding | None) -> None:
     """Animals, patients and children all count."""
 
 
-def any_scope(record: LoopRecord, seen: Observation, first: Observation, settings: ReviseSettings) -> LoopRecord:
+def any_scope(record: LoopRecord, applied: AppliedModel, first: AppliedModel, settings: ReviseSettings) -> LoopRecord:
     """Evidence applies at all ages, to both sides, to any design, and to each single edge of its family."""
-    return align_on(record, seen.frame.ages, (), seen, first, settings)
+    return align_on(record, applied.atlas.ages, (), applied, first, settings)
 
 
-def unprobed(record: LoopRecord, parent: Measured, settings: RealiseSettings) -> LoopRecord:
+def unprobed(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -> LoopRecord:
     """Takes the first surrogate and the first budget on trust."""
     surrogates = analysis_of(record.variable).surrogates
     if not surrogates:
@@ -155,12 +152,16 @@ def unprobed(record: LoopRecord, parent: Measured, settings: RealiseSettings) ->
     return record.having(probe=Probe(parent_mae=mae, sham_mae=sham_mae, trials=(), chosen=chosen))
 
 
-def select_all(records: Sequence[LoopRecord], parent: Measured, settings: RealiseSettings) -> list[LoopRecord]:
+def select_all(records: Sequence[LoopRecord], parent: TrainedModel, settings: RealiseSettings) -> list[LoopRecord]:
     return list(records)
 
 
 def open_gate(
-    parent: Measured, child: Measured, new: Sequence[Constraint], kept: Sequence[Constraint], settings: RealiseSettings
+    parent: TrainedModel,
+    child: TrainedModel,
+    new: Sequence[Constraint],
+    kept: Sequence[Constraint],
+    settings: RealiseSettings,
 ) -> Gate:
     """Records what failed, and promotes any model whose weights are finite."""
     return gate(parent, child, new, kept, settings).model_copy(update={"passed": is_finite(child)})
@@ -216,11 +217,11 @@ WORDS = {
 
 def model_directions(run: Context) -> dict[Topic, str]:
     """The way in which the parent's signed response says that each family changes with age."""
-    analysis, seen = ANALYSES[SignedResponse.name], run.model(0).training
+    analysis, applied = analysis_named("signed_response"), run.model(0).training
     directions = {}
-    for variable in run.frame.family_variables(analysis.name):
-        if topic := analysis.topic(variable, run.frame.ages):
-            (response,) = analysis.aggregate(analysis.operator(seen, variable, ALL_AGES))
+    for variable in run.atlas.family_variables(analysis.name):
+        if topic := analysis.topic(variable, run.atlas.ages):
+            (response,) = analysis.aggregate(analysis.operator(applied, variable, ALL_AGES))
             directions[topic] = "increases" if response > 0 else "decreases"
     return directions
 

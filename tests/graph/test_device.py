@@ -10,8 +10,8 @@ from model.baselines.baseline import Neural
 from model.baselines.catalogue import BASELINES
 from tests.pretend_gpu import WrongDevice, pretend_gpu
 from tests.recording.record import RECORDING
+from tests.small_model import SEEDS, SMALL, parent
 from tests.small_runs import settings_for, small_cohort
-from tests.workbench import SEEDS, SMALL, parent
 
 pytestmark = pytest.mark.slow
 
@@ -38,7 +38,7 @@ def test_a_run_on_another_device_equals_the_same_run_on_the_processor(tmp_path, 
 
 @pytest.mark.parametrize("key", [key for key in BASELINES if key != "xgboost"])
 def test_a_baseline_trains_and_explains_on_another_device(key):
-    training, baseline = parent().bench.training.sample, BASELINES[key]
+    training, baseline = parent().data.training.sample, BASELINES[key]
     choice = baseline.choices[-1 if isinstance(baseline, Neural) else 0] | ({"trees": 4} if "forest" in key else {})
     with pretend_gpu() as device:
         moved = replace(training, matrices=training.matrices.to(device), baseline=training.baseline.to(device))

@@ -1,4 +1,4 @@
-"""What an analysis declares. Nothing outside this package asks which analysis it has."""
+"""The base class of all analyses, and the distances by which two of their results are compared (C.2)."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -8,23 +8,21 @@ import numpy as np
 from torch import Tensor
 
 from model.predictors.network import Network
-from tools.analyses.discrepancy import euclidean
-from tools.analyses.observation import Observation
+from tools.analyses.applied import AppliedModel
 from tools.records.admissible import AdmissibleSet, Signed
 from tools.records.explanation import Association, SeedState, Variable
 from tools.records.knowledge import Ages, Design, KnowledgeRecord, Measure, Topic
 
-Need = Literal["visits", "latents", "weights"]
+Need = Literal["latents", "weights"]
 Surrogate = Callable[[Network], Tensor]
 """A differentiable stand-in for an operator, S x K (Eq. 63). Only its changes matter, not its level."""
-SurrogateBuilder = Callable[[Observation, Variable, Ages], Surrogate]
+SurrogateBuilder = Callable[[AppliedModel, Variable, Ages], Surrogate]
 
 
 class Analysis(ABC):
-    name: str
     title: str
     family: ClassVar[str]  # one of the five in A.2
-    needs: ClassVar[tuple[Need, ...]] = ()
+    needs: ClassVar[tuple[Need, ...]] = ()  # of the predictor
 
     neutral: ClassVar[float] = 0.0  # what the operator gives when there is no relation
     least: ClassVar[float] = -np.inf  # below which the operator cannot go
@@ -36,27 +34,31 @@ class Analysis(ABC):
 
     tracked: ClassVar[bool] = False  # whether Table 7 lists it
     ideal: ClassVar[float | None] = None  # where Progress wants it to go; None is upward
+    table_5_scale: ClassVar[Literal["bounded", "correlation", "positive"]] = "bounded"  # Eq. 132-134
 
-    def variables(self, seen: Observation) -> list[Variable]:
+    def __init__(self, name: str, needs_visits: bool = False) -> None:
+        self.name, self.needs_visits = name, needs_visits
+
+    def variables(self, applied: AppliedModel) -> list[Variable]:
         return [Variable(analysis=self.name, label="the whole model")]
 
     @abstractmethod
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        """Phi of Eq. 26: S x K, with NaN for a seed that cannot be measured."""
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        """The measurement (Phi of Eq. 26): seeds x values, with NaN for a seed that cannot be measured."""
 
     @abstractmethod
-    def faithfulness(self, seen: Observation, variable: Variable, relation: np.ndarray) -> float:
-        """Eq. 34, or NaN where there are too few scans to check."""
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
+        """How well the relation describes the model, from 0 to 1 (Eq. 34), or NaN with too few scans to check."""
 
     def aggregate(self, values: np.ndarray) -> np.ndarray:
-        """Eq. 29, over the seeds that could be measured."""
+        """One relation from the seeds that could be measured (Eq. 29)."""
         return np.median(values, axis=0)
 
     def discrepancy(self, first: np.ndarray, second: np.ndarray) -> float:
         return euclidean(first, second)
 
     def state(self, value: np.ndarray, relation: np.ndarray) -> SeedState:
-        """A.4. A relation too small to have a direction is supported by seeds that have none either."""
+        """Whether one seed supports the relation (A.4). If it has no direction, seeds with none support it."""
         if not np.isfinite(value).all():
             return "unavailable"
         own, common = value - self.neutral, relation - self.neutral
@@ -65,11 +67,11 @@ class Analysis(ABC):
         along = own @ common / size
         return "inconclusive" if abs(along) <= self.resolution / 2 else "supporting" if along > 0 else "contradicting"
 
-    def association(self, seen: Observation, variable: Variable, ages: Ages) -> Association | None:
+    def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
         """What the cohort itself says of the variable, where that can differ from what the model does."""
         return None
 
-    def pattern(self, seen: Observation, variable: Variable) -> float | None:
+    def pattern(self, applied: AppliedModel, variable: Variable) -> float | None:
         """The variable's Haufe pattern, where it has one."""
         return None
 
@@ -89,10 +91,10 @@ class Analysis(ABC):
         return {}
 
     def progress(
-        self, seen: Observation, variable: Variable, ages: Ages, admissible: AdmissibleSet | None
+        self, applied: AppliedModel, variable: Variable, ages: Ages, admissible: AdmissibleSet | None
     ) -> tuple[np.ndarray, float | None]:
         """Table 7's statistic for each seed, and its ideal value. A relation of several values has its gap instead."""
-        values = self.operator(seen, variable, ages)
+        values = self.operator(applied, variable, ages)
         if admissible is None or values.shape[1] == 1:
             return values[:, 0], self.ideal
         return np.array([self.gap(value, admissible) for value in values]), 0.0
@@ -113,3 +115,24 @@ def sign_of(knowledge: KnowledgeRecord) -> Literal[-1, 1] | None:
     if knowledge.status != "directional":
         return None
     return 1 if knowledge.direction == "increase" else -1
+
+
+def euclidean(first: np.ndarray, second: np.ndarray) -> float:
+    """For scalars and vectors (Eq. 54)."""
+    return float(np.linalg.norm(first - second))
+
+
+def pairwise_disagreement(first: np.ndarray, second: np.ndarray) -> float:
+    """For rankings: the share of pairs in opposite order. A tie against an order counts half."""
+    orders = [np.sign(ranks[:, None] - ranks[None, :]) for ranks in (first, second)]
+    return float(np.abs(orders[0] - orders[1]).sum() / (2 * len(first) * (len(first) - 1)))
+
+
+def wasserstein(first: np.ndarray, second: np.ndarray) -> float:
+    """For distributions, each given by equally likely values: the 2-Wasserstein distance."""
+    return distortion(np.sort(first), np.sort(second))
+
+
+def distortion(first: np.ndarray, second: np.ndarray) -> float:
+    """For geometry: the root mean square change in distances whose mean is one."""
+    return float(np.sqrt(np.mean(np.square(first - second))))

@@ -1,6 +1,7 @@
 """Attribution structure: how a model's dependence is spread over the brain. Each method is kept apart."""
 
 from abc import abstractmethod
+from typing import cast
 
 import numpy as np
 import torch
@@ -9,10 +10,9 @@ from torch import Tensor
 
 from model.edges import to_matrices
 from model.scans import Scans
-from tools.analyses.analysis import Analysis
+from tools.analyses.analysis import Analysis, pairwise_disagreement, wasserstein
+from tools.analyses.applied import AppliedModel
 from tools.analyses.attribution import Method, attributions, sensitivities
-from tools.analyses.discrepancy import pairwise_disagreement, wasserstein
-from tools.analyses.observation import Observation
 from tools.records.explanation import Variable
 from tools.records.knowledge import Ages
 
@@ -23,41 +23,43 @@ QUANTILES = np.linspace(0.05, 0.95, 10)
 class AttributionAnalysis(Analysis):
     family = "attribution structure"
     needs = ("weights",)
-    quantity: str
 
-    def __init__(self, method: Method) -> None:
-        self.method = method
-        self.name = f"{method}_{self.quantity}"
-        self.title = f"Attribution {self.quantity} ({method.replace('_', ' ')})"
+    def __init__(self, name: str, needs_visits: bool = False) -> None:
+        """The name is the attribution method and then the quantity, as in `saliency_sign`."""
+        super().__init__(name, needs_visits)
+        method, quantity = name.rsplit("_", 1)
+        self.method, self.title = cast(Method, method), f"Attribution {quantity} ({method.replace('_', ' ')})"
 
     @abstractmethod
     def summarise(self, importance: np.ndarray, sensitivity: np.ndarray) -> np.ndarray:
         """S x K, from each edge's mean absolute attribution and mean sensitivity."""
 
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        sensitivity, scans = self._sensitivity(seen), _attributed(seen.scans)
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        sensitivity, scans = self._sensitivity(applied), _attributed(applied.scans)
         means = attributions(sensitivity, scans).abs().mean(1), sensitivity.mean(1)
         return self.summarise(*(mean.double().cpu().numpy() for mean in means))
 
-    def faithfulness(self, seen: Observation, variable: Variable, relation: np.ndarray) -> float:
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """Model randomisation: an attribution that survives shuffled weights was never about the model."""
 
         def unlike_random() -> float:
-            shuffled = seen.network.randomised(seed=0)
-            random = sensitivities(shuffled, _attributed(seen.scans), self.method)
-            alike = torch.cosine_similarity(self._sensitivity(seen).flatten(1), random.flatten(1), eps=1e-30)
+            shuffled = applied.network.randomised(seed=0)
+            random = sensitivities(shuffled, _attributed(applied.scans), self.method)
+            alike = torch.cosine_similarity(self._sensitivity(applied).flatten(1), random.flatten(1), eps=1e-30)
             return float(1 - alike.abs().clamp(max=1).mean())
 
-        return seen.once(("randomisation", self.method), unlike_random)
+        return applied.once(("randomisation", self.method), unlike_random)
 
-    def _sensitivity(self, seen: Observation) -> Tensor:
-        return seen.once(self.method, lambda: sensitivities(seen.predictor, _attributed(seen.scans), self.method))
+    def _sensitivity(self, applied: AppliedModel) -> Tensor:
+        return applied.once(
+            self.method, lambda: sensitivities(applied.predictor, _attributed(applied.scans), self.method)
+        )
 
 
 class Concentration(AttributionAnalysis):
     """The distribution of importance over the edges, in multiples of its mean."""
 
-    quantity, neutral = "concentration", 1.0
+    neutral = 1.0
 
     def summarise(self, importance: np.ndarray, sensitivity: np.ndarray) -> np.ndarray:
         return np.quantile(importance, QUANTILES, axis=1).T / importance.mean(1, keepdims=True).clip(1e-30)
@@ -69,7 +71,7 @@ class Concentration(AttributionAnalysis):
 class RegionRanking(AttributionAnalysis):
     """Each region's rank by the importance of its edges, from 0 (least) to 1."""
 
-    quantity, neutral = "ranking", 0.5
+    neutral = 0.5
 
     def summarise(self, importance: np.ndarray, sensitivity: np.ndarray) -> np.ndarray:
         return _ranks(to_matrices(torch.from_numpy(importance)).sum(-1).numpy())
@@ -85,7 +87,7 @@ class RegionRanking(AttributionAnalysis):
 class SignBalance(AttributionAnalysis):
     """The share of importance on edges whose strengthening makes a brain look older."""
 
-    quantity, neutral = "sign", 0.5
+    neutral = 0.5
 
     def summarise(self, importance: np.ndarray, sensitivity: np.ndarray) -> np.ndarray:
         return (importance * (sensitivity > 0)).sum(1, keepdims=True) / importance.sum(1, keepdims=True).clip(1e-30)

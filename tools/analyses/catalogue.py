@@ -1,58 +1,102 @@
-"""Every analysis. To add one, write its class and list it here and in availability.py."""
+"""The list of analyses. Each is imported on first use, so that `check` and `report` start without PyTorch."""
 
-from typing import get_args
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
 
-from model.predictors.network import Network
-from tools.analyses.analysis import Analysis
-from tools.analyses.attribution import Method
-from tools.analyses.attribution_structure import Concentration, RegionRanking, SignBalance
-from tools.analyses.availability import lack_of_visits
-from tools.analyses.feature_response import RelativeImportance, ResponseMagnitude, SignedResponse
-from tools.analyses.frame import Frame
-from tools.analyses.longitudinal import DeltaErrorDispersion, MeanChange, ResidualConsistency, TemporalDirection
-from tools.analyses.observation import Observation
-from tools.analyses.prediction_behaviour import AgeBinBias, SlopeError
-from tools.analyses.representation import AgeDistance, AgeGeometry, CloserFraction, IntervalDistance, SeedAgreement
+import pandas as pd
+
+from model.cohort.cohort import Cohort, visit_pairs
+from model.cohort.settings import SplitSettings
 from tools.records.explanation import Variable
 from tools.records.knowledge import Topic
 
-ANALYSES: dict[str, Analysis] = {
-    analysis.name: analysis
-    for analysis in (
-        SlopeError(),
-        AgeBinBias(),
-        MeanChange(),
-        TemporalDirection(),
-        DeltaErrorDispersion(),
-        ResidualConsistency(),
-        SignedResponse(),
-        ResponseMagnitude(),
-        RelativeImportance(),
-        *(kind(method) for method in get_args(Method) for kind in (Concentration, RegionRanking, SignBalance)),
-        AgeDistance(),
-        AgeGeometry(),
-        IntervalDistance(),
-        CloserFraction(),
-        SeedAgreement(),
-    )
+if TYPE_CHECKING:
+    from tools.analyses.analysis import Analysis
+    from tools.analyses.applied import AppliedModel
+    from tools.analyses.atlas import CohortAtlas
+
+# Each seed is measured on the fifth of the training subjects that it left out, and needs several pairs there.
+FEWEST_VISIT_PAIRS = 40
+
+
+class Entry(NamedTuple):
+    path: str  # module.Class, in this package
+    needs_visits: bool = False
+    meaning: str = ""  # of its number, for the report
+
+
+CATALOGUE = {
+    "slope_error": Entry("prediction_behaviour.SlopeError"),
+    "age_bin_bias": Entry("prediction_behaviour.AgeBinBias"),
+    "mean_change": Entry("longitudinal.MeanChange", needs_visits=True),
+    "temporal_direction": Entry("longitudinal.TemporalDirection", needs_visits=True),
+    "delta_error_dispersion": Entry("longitudinal.DeltaErrorDispersion", needs_visits=True),
+    "residual_consistency": Entry("longitudinal.ResidualConsistency", needs_visits=True),
+    "signed_response": Entry(
+        "feature_response.SignedResponse",
+        meaning="How far predicted age moves, in standard deviations, when these connections strengthen by one.",
+    ),
+    "response_magnitude": Entry(
+        "feature_response.ResponseMagnitude",
+        meaning="How far predicted age moves when these connections strengthen, whichever way.",
+    ),
+    "relative_importance": Entry(
+        "feature_response.RelativeImportance",
+        meaning="How much these connections count in the prediction. The average connection scores 1.",
+    ),
+    "integrated_gradients_concentration": Entry("attribution_structure.Concentration"),
+    "integrated_gradients_ranking": Entry("attribution_structure.RegionRanking"),
+    "integrated_gradients_sign": Entry("attribution_structure.SignBalance"),
+    "saliency_concentration": Entry("attribution_structure.Concentration"),
+    "saliency_ranking": Entry("attribution_structure.RegionRanking"),
+    "saliency_sign": Entry("attribution_structure.SignBalance"),
+    "age_distance": Entry("representation.AgeDistance"),
+    "age_geometry": Entry("representation.AgeGeometry"),
+    "interval_distance": Entry("representation.IntervalDistance", needs_visits=True),
+    "closer_fraction": Entry("representation.CloserFraction", needs_visits=True),
+    "seed_agreement": Entry("representation.SeedAgreement"),
 }
 
 
-def analysis_of(variable: Variable) -> Analysis:
-    return ANALYSES[variable.analysis]
+@cache
+def analysis_named(name: str) -> "Analysis":
+    module, kind = CATALOGUE[name].path.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), kind)(name, CATALOGUE[name].needs_visits)
 
 
-def topics(frame: Frame) -> list[Topic]:
+def analysis_of(variable: Variable) -> "Analysis":
+    return analysis_named(variable.analysis)
+
+
+def all_analyses() -> list["Analysis"]:
+    return [analysis_named(name) for name in CATALOGUE]
+
+
+def topics(atlas: "CohortAtlas") -> list[Topic]:
     """Every question that any model could raise. It depends on the atlas and the age range alone."""
-    measures = {analysis.measure for analysis in ANALYSES.values() if analysis.measure} - {"connectivity"}
-    general = [Topic(measure=measure, ages=frame.ages) for measure in measures]
-    anatomical = [Topic(a=a, b=b, ages=frame.ages) for a, b in frame.families]
+    measures = {analysis.measure for analysis in all_analyses() if analysis.measure} - {"connectivity"}
+    general = [Topic(measure=measure, ages=atlas.ages) for measure in measures]
+    anatomical = [Topic(a=a, b=b, ages=atlas.ages) for a, b in atlas.families]
     return sorted(general + anatomical, key=lambda topic: topic.order)
 
 
-def unmet_need(analysis: Analysis, seen: Observation) -> str | None:
-    if "latents" in analysis.needs and seen.latents is None:
+def availability(cohort: Cohort) -> dict[str, str | None]:
+    """For each analysis, why this cohort cannot support it under the default split, or None if it can."""
+    lack = _lack_of_visits(cohort.scans, SplitSettings().fractions[0])
+    return {name: lack if entry.needs_visits else None for name, entry in CATALOGUE.items()}
+
+
+def unmet_need(analysis: "Analysis", applied: "AppliedModel") -> str | None:
+    """Why this model or its training split cannot support an analysis, or None if they can."""
+    if "latents" in analysis.needs and applied.latents is None:
         return "The predictor gives no latent vector."
-    if "weights" in analysis.needs and not isinstance(seen.predictor, Network):
+    if "weights" in analysis.needs and not hasattr(applied.predictor, "randomised"):
         return "The predictor has no weights to randomise."
-    return lack_of_visits(seen.frame.training.table) if "visits" in analysis.needs else None
+    return _lack_of_visits(applied.atlas.training.table) if analysis.needs_visits else None
+
+
+def _lack_of_visits(scans: pd.DataFrame, training_share: float = 1.0) -> str | None:
+    if (pairs := round(training_share * len(visit_pairs(scans)[0]))) < FEWEST_VISIT_PAIRS:
+        return f"It needs {FEWEST_VISIT_PAIRS} pairs of repeat visits in the training split, which has {pairs}."
+    return None

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from model.scans import Scans, slices
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
+from tools.analyses.applied import AppliedModel
 from tools.analyses.association import age_association
-from tools.analyses.frame import Frame
-from tools.analyses.observation import Observation
+from tools.analyses.atlas import CohortAtlas
 from tools.analyses.perturbation import STEP, Nudge
 from tools.evaluate.claims import CLAIMED_SHARE, top_count
 from tools.evaluate.prediction import pcc
@@ -30,65 +30,65 @@ TOWARD_BASELINE = 0.1
 class FeatureAnalysis(Analysis):
     family = "feature response"
 
-    def families(self, frame: Frame) -> list[Variable]:
-        return frame.once(self.name, lambda: frame.family_variables(self.name))
+    def families(self, atlas: CohortAtlas) -> list[Variable]:
+        return atlas.once(self.name, lambda: atlas.family_variables(self.name))
 
-    def variables(self, seen: Observation) -> list[Variable]:
+    def variables(self, applied: AppliedModel) -> list[Variable]:
         """Every family of the atlas, whether the model uses it or not, and the edges that it uses most."""
-        importance, frame = seen.importance().mean(0), seen.frame
+        importance, atlas = applied.importance().mean(0), applied.atlas
         count = min(MOST_SINGLE_EDGES, top_count(len(importance), CLAIMED_SHARE))
-        families = self.families(frame)
-        alone = {int(edges[0]) for variable in families if len(edges := frame.edges(variable)) == 1}
+        families = self.families(atlas)
+        alone = {int(edges[0]) for variable in families if len(edges := atlas.edges(variable)) == 1}
         top = set(np.argsort(-importance, kind="stable")[:count].tolist())
-        return families + [frame.edge_variable(self.name, number) for number in sorted(top - alone)]
+        return families + [atlas.edge_variable(self.name, number) for number in sorted(top - alone)]
 
     def direction(self, offsets: Tensor) -> Tensor:
         """How far the check below moves each edge of scans that lie at these offsets from the baseline."""
         return torch.full_like(offsets, STEP)
 
-    def faithfulness(self, seen: Observation, variable: Variable, relation: np.ndarray) -> float:
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """One minus the relative error with which the gradient foretells a real perturbation of these edges."""
         if variable.edge is None:
-            return seen.once((self.name, "checks"), lambda: self._check_families(seen))[variable]
-        return _agreement(seen, *self._nudge(seen, [variable]))[0]
+            return applied.once((self.name, "checks"), lambda: self._check_families(applied))[variable]
+        return _agreement(applied, *self._nudge(applied, [variable]))[0]
 
-    def _check_families(self, seen: Observation) -> dict[Variable, float]:
+    def _check_families(self, applied: AppliedModel) -> dict[Variable, float]:
         """Many families at a time. The perturbed scans serve every loop, where they fit in memory."""
-        families, sample = self.families(seen.frame), seen.scans.sample
+        families, sample = self.families(applied.atlas), applied.scans.sample
         entries = 2 * CHECKED_SCANS * sample.baseline.numel()
         scores: dict[Variable, float] = {}
         for start, batch in enumerate(families[s] for s in slices(len(families), CHECKED_ENTRIES_AT_ONCE // entries)):
-            make = partial(self._nudge, seen, batch)
+            make = partial(self._nudge, applied, batch)
             rows, nudge = sample.once((self.name, start), make) if entries * len(families) < KEPT_ENTRIES else make()
-            scores |= zip(batch, _agreement(seen, rows, nudge), strict=True)
+            scores |= zip(batch, _agreement(applied, rows, nudge), strict=True)
         return scores
 
-    def _nudge(self, seen: Observation, variables: list[Variable]) -> tuple[np.ndarray, Nudge]:
+    def _nudge(self, applied: AppliedModel, variables: list[Variable]) -> tuple[np.ndarray, Nudge]:
         """The checked scans, once for each variable."""
-        sample = seen.scans.sample
+        sample = applied.scans.sample
         rows = sample.spread_over_ages(CHECKED_SCANS)
-        steps = torch.cat([_mask(seen, variable) * self.direction(seen.offsets[rows]) for variable in variables])
+        steps = torch.cat([_mask(applied, variable) * self.direction(applied.offsets[rows]) for variable in variables])
         return rows, Nudge.of(sample.matrices[np.tile(rows, len(variables))], steps)
 
 
 class SignedResponse(FeatureAnalysis):
     """Standard deviations of predicted age for one standard deviation of a family's mean connectivity."""
 
-    name, title = "signed_response", "Signed response"
+    title = "Signed response"
     resolution = 0.005
     measure, design, signed = "connectivity", "cross-sectional", True
     tracked = True
 
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        response = seen.covering(ages).response(ages)
-        return response[:, seen.frame.edges(variable)].sum(1, keepdims=True) * _unit(seen, variable)
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        response = applied.covering(ages).response(ages)
+        return response[:, applied.atlas.edges(variable)].sum(1, keepdims=True) * _unit(applied, variable)
 
-    def association(self, seen: Observation, variable: Variable, ages: Ages) -> Association | None:
-        edges, key = seen.frame.edges(variable), ("association", variable.id, ages)
-        return seen.scans.once(key, lambda: age_association(seen.connectivity(edges), seen.scans, ages))
+    def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
+        edges, key = applied.atlas.edges(variable), ("association", variable.id, ages)
+        return applied.scans.once(key, lambda: age_association(applied.connectivity(edges), applied.scans, ages))
 
-    def pattern(self, seen: Observation, variable: Variable) -> float | None:
-        return pcc(seen.connectivity(seen.frame.edges(variable)), seen.predicted.mean(0))
+    def pattern(self, applied: AppliedModel, variable: Variable) -> float | None:
+        return pcc(applied.connectivity(applied.atlas.edges(variable)), applied.predicted.mean(0))
 
     def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
         if sign := sign_of(knowledge):
@@ -100,51 +100,51 @@ class SignedResponse(FeatureAnalysis):
         return {"narrow_shift": partial(self._shift, STEP), "wide_shift": partial(self._shift, 4 * STEP)}
 
     def progress(
-        self, seen: Observation, variable: Variable, ages: Ages, admissible: AdmissibleSet | None
+        self, applied: AppliedModel, variable: Variable, ages: Ages, admissible: AdmissibleSet | None
     ) -> tuple[np.ndarray, float | None]:
         """The share of scans that respond in the literature's direction or, for a null, the response itself."""
         if not isinstance(admissible, Signed):
-            return self.operator(seen, variable, ages)[:, 0], 0.0
-        seen = seen.covering(ages)
-        by_scan = seen.gradients[..., seen.frame.edges(variable)].sum(-1, keepdim=True)
-        return seen.average((admissible.sign * by_scan > 0).float(), ages)[:, 0].round(5), 1.0
+            return self.operator(applied, variable, ages)[:, 0], 0.0
+        applied = applied.covering(ages)
+        by_scan = applied.gradients[..., applied.atlas.edges(variable)].sum(-1, keepdim=True)
+        return applied.average((admissible.sign * by_scan > 0).float(), ages)[:, 0].round(5), 1.0
 
-    def _shift(self, step: float, seen: Observation, variable: Variable, ages: Ages) -> Surrogate:
-        sample = seen.covering(ages).scans.sample
-        nudge = Nudge.of(sample.matrices[_anchors(sample, ages)], _mask(seen, variable) * step)
-        return nudge.surrogate(seen.network, _unit(seen, variable) / (2 * step))
+    def _shift(self, step: float, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
+        sample = applied.covering(ages).scans.sample
+        nudge = Nudge.of(sample.matrices[_anchors(sample, ages)], _mask(applied, variable) * step)
+        return nudge.surrogate(applied.network, _unit(applied, variable) / (2 * step))
 
 
 class ResponseMagnitude(FeatureAnalysis):
     """The signed response's size in each scan, whichever way it points."""
 
-    name, title = "response_magnitude", "Response magnitude"
+    title = "Response magnitude"
     resolution = SignedResponse.resolution
 
-    def families(self, frame: Frame) -> list[Variable]:
-        return [variable for variable in super().families(frame) if variable.level == "network"]
+    def families(self, atlas: CohortAtlas) -> list[Variable]:
+        return [variable for variable in super().families(atlas) if variable.level == "network"]
 
-    def variables(self, seen: Observation) -> list[Variable]:
-        return self.families(seen.frame)
+    def variables(self, applied: AppliedModel) -> list[Variable]:
+        return self.families(applied.atlas)
 
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        seen = seen.covering(ages)
-        by_scan = seen.gradients[..., seen.frame.edges(variable)].sum(-1, keepdim=True)
-        return seen.average(by_scan.abs(), ages) * _unit(seen, variable)
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        applied = applied.covering(ages)
+        by_scan = applied.gradients[..., applied.atlas.edges(variable)].sum(-1, keepdim=True)
+        return applied.average(by_scan.abs(), ages) * _unit(applied, variable)
 
 
 class RelativeImportance(FeatureAnalysis):
     """The mean importance of a family's edges, over the mean of all edges."""
 
-    name, title = "relative_importance", "Relative importance"
+    title, table_5_scale = "Relative importance", "positive"
     least, neutral, resolution = 0.0, 1.0, 0.05
     measure, design = "connectivity", "cross-sectional"
     tracked = True
 
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        seen = seen.covering(ages)
-        relative = seen.once((self.name, ages), lambda: seen.importance(ages) / _mean_importance(seen, ages))
-        return relative[:, seen.frame.edges(variable)].mean(1, keepdims=True)
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        applied = applied.covering(ages)
+        relative = applied.once((self.name, ages), lambda: applied.importance(ages) / _mean_importance(applied, ages))
+        return relative[:, applied.atlas.edges(variable)].mean(1, keepdims=True)
 
     def direction(self, offsets: Tensor) -> Tensor:
         return TOWARD_BASELINE * offsets
@@ -157,36 +157,36 @@ class RelativeImportance(FeatureAnalysis):
     def surrogates(self) -> Mapping[str, SurrogateBuilder]:
         return {"aligned_shift": self._aligned_shift}
 
-    def _aligned_shift(self, seen: Observation, variable: Variable, ages: Ages) -> Surrogate:
+    def _aligned_shift(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
         """Moving each edge the way that its gradient points sums the attributions' sizes, with no absolute value."""
-        seen = seen.covering(ages)
-        sample = seen.scans.sample
+        applied = applied.covering(ages)
+        sample = applied.scans.sample
         rows = _anchors(sample, ages)
-        pointing = sample.tensor(np.sign(seen.response(ages)))[:, None]
+        pointing = sample.tensor(np.sign(applied.response(ages)))[:, None]
         nudge = Nudge.of(
-            sample.matrices[rows], _mask(seen, variable) * pointing * self.direction(seen.offsets[rows]).abs()
+            sample.matrices[rows], _mask(applied, variable) * pointing * self.direction(applied.offsets[rows]).abs()
         )
-        total = len(seen.frame.edges(variable)) * sample.tensor(_mean_importance(seen, ages))
-        return nudge.surrogate(seen.network, 1 / (2 * TOWARD_BASELINE * total))
+        total = len(applied.atlas.edges(variable)) * sample.tensor(_mean_importance(applied, ages))
+        return nudge.surrogate(applied.network, 1 / (2 * TOWARD_BASELINE * total))
 
 
-def _agreement(seen: Observation, rows: np.ndarray, nudge: Nudge) -> list[float]:
-    real = nudge.change(seen.predictor).unflatten(1, (-1, len(rows)))
-    foretold = torch.einsum("sne,vne->svn", seen.gradients[:, rows], nudge.moved.unflatten(0, (-1, len(rows))))
+def _agreement(applied: AppliedModel, rows: np.ndarray, nudge: Nudge) -> list[float]:
+    real = nudge.change(applied.predictor).unflatten(1, (-1, len(rows)))
+    foretold = torch.einsum("sne,vne->svn", applied.gradients[:, rows], nudge.moved.unflatten(0, (-1, len(rows))))
     size = (real.abs() + foretold.abs()).sum((0, 2))
     return (1 - (real - foretold).abs().sum((0, 2)) / size.clamp(min=1e-30)).tolist()
 
 
-def _mask(seen: Observation, variable: Variable) -> Tensor:
-    return seen.scans.tensor(seen.frame.mask([variable]))
+def _mask(applied: AppliedModel, variable: Variable) -> Tensor:
+    return applied.scans.tensor(applied.atlas.mask([variable]))
 
 
-def _unit(seen: Observation, variable: Variable) -> float:
-    return seen.frame.spread(variable) / seen.frame.age_spread
+def _unit(applied: AppliedModel, variable: Variable) -> float:
+    return applied.atlas.spread(variable) / applied.atlas.age_spread
 
 
-def _mean_importance(seen: Observation, ages: Ages) -> np.ndarray:
-    return np.maximum(seen.importance(ages).mean(1, keepdims=True), 1e-30)
+def _mean_importance(applied: AppliedModel, ages: Ages) -> np.ndarray:
+    return np.maximum(applied.importance(ages).mean(1, keepdims=True), 1e-30)
 
 
 def _anchors(sample: Scans, ages: Ages) -> np.ndarray:

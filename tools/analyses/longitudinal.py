@@ -16,14 +16,13 @@ from tools.records.knowledge import Design, KnowledgeRecord
 
 class LongitudinalAnalysis(OutputAnalysis):
     family = "longitudinal consistency"
-    needs = ("visits",)
     design: ClassVar[Design | None] = "longitudinal"
 
 
 class MeanChange(AboveChance, LongitudinalAnalysis):
     """Predicted years for each elapsed year, in the group as a whole."""
 
-    name, title = "mean_change", "Mean predicted change"
+    title = "Mean predicted change"
     measure, ideal = "mean_change", 1.0
 
     def statistic(self, outputs: Outputs) -> Tensor:
@@ -34,7 +33,7 @@ class MeanChange(AboveChance, LongitudinalAnalysis):
 class TemporalDirection(AboveChance, LongitudinalAnalysis):
     """The share of people who look older at their next visit."""
 
-    name, title = "temporal_direction", "Temporal direction accuracy"
+    title = "Temporal direction accuracy"
     neutral, measure = 0.5, "individual_direction"
     tracked, ideal = True, 1.0
 
@@ -45,7 +44,7 @@ class TemporalDirection(AboveChance, LongitudinalAnalysis):
 class DeltaErrorDispersion(LongitudinalAnalysis):
     """How much the error of predicted change differs between short, middling and long intervals."""
 
-    name, title = "delta_error_dispersion", "Interval delta-error dispersion"
+    title, table_5_scale = "Interval delta-error dispersion", "positive"
     resolution, measure = 0.01, "individual_magnitude"
     compares_intervals = True
     tracked, ideal = True, 0.0
@@ -63,7 +62,7 @@ class DeltaErrorDispersion(LongitudinalAnalysis):
 class ResidualConsistency(AboveChance, LongitudinalAnalysis):
     """The correlation between visits of the gap, once its trend with age is removed."""
 
-    name, title = "residual_consistency", "Residual retest consistency"
+    title, table_5_scale = "Residual retest consistency", "correlation"
     measure, design, ideal = "gap_reliability", None, 1.0
 
     def statistic(self, outputs: Outputs) -> Tensor:

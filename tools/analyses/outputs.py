@@ -13,7 +13,7 @@ from model.cohort.cohort import visit_pairs
 from model.predictors.network import Network
 from model.scans import Scans, subject_weights
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder
-from tools.analyses.observation import ALL_AGES, Observation
+from tools.analyses.applied import ALL_AGES, AppliedModel
 from tools.records.explanation import Variable
 from tools.records.knowledge import Ages
 
@@ -87,14 +87,14 @@ class OutputAnalysis(Analysis):
     def statistic(self, outputs: Outputs) -> Tensor:
         """K values."""
 
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        return self._measure(seen, seen.scans.within(ages))
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        return self._measure(applied, applied.scans.within(ages))
 
-    def faithfulness(self, seen: Observation, variable: Variable, relation: np.ndarray) -> float:
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """The share of disjoint halves of the subjects in whose own outputs the relation can be seen again."""
-        rows = seen.scans.within(ALL_AGES)
-        halves = [rows[seen.scans.subjects // block % 2 == side] for block in (1, 2) for side in (0, 1)]
-        found = [values[np.isfinite(values).all(1)] for values in (self._measure(seen, half) for half in halves)]
+        rows = applied.scans.within(ALL_AGES)
+        halves = [rows[applied.scans.subjects // block % 2 == side] for block in (1, 2) for side in (0, 1)]
+        found = [values[np.isfinite(values).all(1)] for values in (self._measure(applied, half) for half in halves)]
         states = [self.state(self.aggregate(values), relation) for values in found if len(values)]
         return states.count("supporting") / len(states) if states else np.nan
 
@@ -102,28 +102,30 @@ class OutputAnalysis(Analysis):
     def surrogates(self) -> Mapping[str, SurrogateBuilder]:
         return {"smooth_statistic": self._smooth_statistic}
 
-    def _measure(self, seen: Observation, rows: np.ndarray) -> np.ndarray:
-        values = np.full((seen.seeds, self.size), np.nan)
-        for seed, unseen in enumerate(seen.scans.unseen(seen.seeds)):
-            own = seen.scans.whole_subjects(self.most_scans, rows[unseen[rows]])
-            people = People.of(seen.scans, own, seen.frame.age_spread)
+    def _measure(self, applied: AppliedModel, rows: np.ndarray) -> np.ndarray:
+        values = np.full((applied.seeds, self.size), np.nan)
+        for seed, unseen in enumerate(applied.scans.unseen(applied.seeds)):
+            own = applied.scans.whole_subjects(self.most_scans, rows[unseen[rows]])
+            people = People.of(applied.scans, own, applied.atlas.age_spread)
             if self._enough(people):
-                predicted = torch.from_numpy(seen.predicted[seed, own]) / seen.frame.age_spread
-                latent = seen.latents[seed, own] if "latents" in self.needs and seen.latents is not None else predicted
+                predicted = torch.from_numpy(applied.predicted[seed, own]) / applied.atlas.age_spread
+                latent = (
+                    applied.latents[seed, own] if "latents" in self.needs and applied.latents is not None else predicted
+                )
                 values[seed] = self.statistic(Outputs(people, predicted, latent, smooth=False)).numpy()
         return values
 
     def _enough(self, people: People) -> bool:
         if self.compares_intervals and (not len(people.intervals) or np.ptp(people.intervals) < NARROWEST_INTERVALS):
             return False
-        return len(people.later if "visits" in self.needs else people.rows) >= FEWEST
+        return len(people.later if self.needs_visits else people.rows) >= FEWEST
 
-    def _smooth_statistic(self, seen: Observation, variable: Variable, ages: Ages) -> Surrogate:
-        spread = seen.frame.age_spread
-        scans = seen.scans.take(seen.scans.whole_subjects(SURROGATE_SCANS, seen.scans.within(ages)))
-        left_out = [People.of(scans, np.flatnonzero(unseen), spread) for unseen in scans.unseen(seen.seeds)]
+    def _smooth_statistic(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
+        spread = applied.atlas.age_spread
+        scans = applied.scans.take(applied.scans.whole_subjects(SURROGATE_SCANS, applied.scans.within(ages)))
+        left_out = [People.of(scans, np.flatnonzero(unseen), spread) for unseen in scans.unseen(applied.seeds)]
 
-        outputs = seen.network.revisable(seen.network.encoder(scans.matrices), broadly=True)
+        outputs = applied.network.revisable(applied.network.encoder(scans.matrices), broadly=True)
 
         def surrogate(network: Network) -> Tensor:
             age, latent = outputs(network)

@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from tools.analyses.analysis import sign_of
-from tools.analyses.observation import Observation
+from tools.analyses.applied import AppliedModel
 from tools.analyses.outputs import OutputAnalysis, Outputs, bin_means, weighted_slope
 from tools.records.admissible import AdmissibleSet, Interval, Null, Ordering, Signed
 from tools.records.explanation import Variable
@@ -20,7 +20,7 @@ class PredictionAnalysis(OutputAnalysis):
 class SlopeError(PredictionAnalysis):
     """The slope of predicted on true age, less one. Below zero, predictions are compressed towards the mean."""
 
-    name, title = "slope_error", "Prediction-slope error"
+    title = "Prediction-slope error"
 
     def statistic(self, outputs: Outputs) -> Tensor:
         return weighted_slope(outputs.predicted, outputs.people.ages, outputs.people.weights)[None] - 1
@@ -35,7 +35,7 @@ class SlopeError(PredictionAnalysis):
 class AgeBinBias(PredictionAnalysis):
     """The mean gap in each quarter of the age range, in standard deviations of age."""
 
-    name, title = "age_bin_bias", "Age-bin bias"
+    title, table_5_scale = "Age-bin bias", "positive"
     size = 4
 
     def statistic(self, outputs: Outputs) -> Tensor:
@@ -48,8 +48,8 @@ class AgeBinBias(PredictionAnalysis):
         return Null(bound=margin) if knowledge.status == "null" else None
 
     def progress(
-        self, seen: Observation, variable: Variable, ages: Ages, admissible: AdmissibleSet | None
+        self, applied: AppliedModel, variable: Variable, ages: Ages, admissible: AdmissibleSet | None
     ) -> tuple[np.ndarray, float | None]:
         if isinstance(admissible, Ordering):
-            return super().progress(seen, variable, ages, admissible)
-        return np.abs(self.operator(seen, variable, ages)).mean(1), self.ideal
+            return super().progress(applied, variable, ages, admissible)
+        return np.abs(self.operator(applied, variable, ages)).mean(1), self.ideal

@@ -7,9 +7,8 @@ import torch
 from sklearn.linear_model import RidgeCV
 from torch import Tensor
 
-from tools.analyses.analysis import AboveChance, Need, sign_of
-from tools.analyses.discrepancy import distortion
-from tools.analyses.observation import Observation
+from tools.analyses.analysis import AboveChance, Need, distortion, sign_of
+from tools.analyses.applied import AppliedModel
 from tools.analyses.outputs import MOST_PAIRED_SCANS, OutputAnalysis, Outputs, bin_means
 from tools.evaluate.prediction import pcc
 from tools.records.admissible import AdmissibleSet, Geometry
@@ -24,14 +23,14 @@ class RepresentationAnalysis(OutputAnalysis):
     needs: ClassVar[tuple[Need, ...]] = ("latents",)
     most_scans = MOST_PAIRED_SCANS
 
-    def faithfulness(self, seen: Observation, variable: Variable, relation: np.ndarray) -> float:
-        return float(np.minimum(super().faithfulness(seen, variable, relation), _carries_prediction(seen)))
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
+        return float(np.minimum(super().faithfulness(applied, variable, relation), _carries_prediction(applied)))
 
 
 class AgeDistance(AboveChance, RepresentationAnalysis):
     """The rank correlation of two people's latent distance with their difference in age."""
 
-    name, title = "age_distance", "Age-distance correlation"
+    title, table_5_scale = "Age-distance correlation", "correlation"
     measure = "age_distance"
     tracked, ideal = True, 1.0
 
@@ -45,7 +44,7 @@ class AgeDistance(AboveChance, RepresentationAnalysis):
 class AgeGeometry(RepresentationAnalysis):
     """The distances between the centres of the four quarters of the age range, over their mean."""
 
-    name, title = "age_geometry", "Age-group geometry"
+    title = "Age-group geometry"
     neutral, resolution, measure = 1.0, 0.05, "age_distance"
     size = AGE_GROUPS * (AGE_GROUPS - 1) // 2
 
@@ -63,8 +62,7 @@ class AgeGeometry(RepresentationAnalysis):
 class IntervalDistance(AboveChance, RepresentationAnalysis):
     """The rank correlation of one person's latent displacement with the time between the visits."""
 
-    name, title = "interval_distance", "Interval-distance correlation"
-    needs = ("latents", "visits")
+    title, table_5_scale = "Interval-distance correlation", "correlation"
     measure, design = "interval_distance", "longitudinal"
     compares_intervals = True
     tracked, ideal = True, 1.0
@@ -77,8 +75,7 @@ class IntervalDistance(AboveChance, RepresentationAnalysis):
 class CloserFraction(AboveChance, RepresentationAnalysis):
     """How often a person's next visit lies closer than a stranger's scan."""
 
-    name, title = "closer_fraction", "Within-subject closer fraction"
-    needs = ("latents", "visits")
+    title = "Within-subject closer fraction"
     neutral, measure = 0.5, "fingerprint"
     tracked, ideal = True, 1.0
 
@@ -93,20 +90,20 @@ class CloserFraction(AboveChance, RepresentationAnalysis):
 class SeedAgreement(AboveChance):
     """The correlation of a seed's latent distances with the other seeds'. No one seed can be trained towards it."""
 
-    name, title = "seed_agreement", "Agreement of geometry across seeds"
+    title = "Agreement of geometry across seeds"
     family, needs = RepresentationAnalysis.family, ("latents",)
     measure = "model_agreement"
 
-    def operator(self, seen: Observation, variable: Variable, ages: Ages) -> np.ndarray:
-        rows = seen.scans.spread_over_ages(MOST_PAIRED_SCANS, seen.scans.within(ages))
-        agreement = torch.corrcoef(torch.stack([torch.pdist(own[rows]) for own in cast(Tensor, seen.latents)]))
-        return ((agreement.sum(1, keepdim=True) - 1) / (seen.seeds - 1)).numpy()
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        rows = applied.scans.spread_over_ages(MOST_PAIRED_SCANS, applied.scans.within(ages))
+        agreement = torch.corrcoef(torch.stack([torch.pdist(own[rows]) for own in cast(Tensor, applied.latents)]))
+        return ((agreement.sum(1, keepdim=True) - 1) / (applied.seeds - 1)).numpy()
 
-    def faithfulness(self, seen: Observation, variable: Variable, relation: np.ndarray) -> float:
-        return _carries_prediction(seen)
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
+        return _carries_prediction(applied)
 
 
-def _carries_prediction(seen: Observation) -> float:
+def _carries_prediction(applied: AppliedModel) -> float:
     """How well the latent vector gives the prediction, on other scans than its read-out was fitted to.
 
     A latent that the model does not use says nothing about the model.
@@ -114,10 +111,10 @@ def _carries_prediction(seen: Observation) -> float:
 
     def read_out() -> float:
         scores = []
-        for latent, predicted in zip(cast(Tensor, seen.latents).numpy(), seen.predicted, strict=True):
-            fitted = seen.scans.subjects % 4 > 0
+        for latent, predicted in zip(cast(Tensor, applied.latents).numpy(), applied.predicted, strict=True):
+            fitted = applied.scans.subjects % 4 > 0
             guess = RidgeCV(np.logspace(-6, 1, 8) * latent.var(0).sum() + 1e-30).fit(latent[fitted], predicted[fitted])
             scores.append(pcc(guess.predict(latent[~fitted]), predicted[~fitted]) or 0.0)
         return float(np.clip(np.mean(scores), 0, 1))
 
-    return seen.once("read-out", read_out)
+    return applied.once("read-out", read_out)

@@ -5,11 +5,14 @@ importance: seeds x edges, the mean absolute attribution (Eq. 84).
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
 
+from tools.analyses.atlas import CohortAtlas
 from tools.evaluate.claims import attribution_mass, most_seeds, top_count, top_edges
+from tools.records.knowledge import KnowledgeRecord
 
 TOP_SHARE = 0.3
 
@@ -77,3 +80,25 @@ def _rank_alignment(importance: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
     support, opposition = np.maximum(scores, 0), np.maximum(-scores, 0)
     return (support.sum() * ndcg(support) + opposition.sum() * (1 - ndcg(opposition))) / np.abs(scores).sum()
+
+
+class EvidenceMap(NamedTuple):
+    """The literature's support for each edge, by which every model of a run is scored alike."""
+
+    scores: np.ndarray  # E, from -1 to 1 (Eq. 92)
+    supported: np.ndarray  # E (Eq. 87)
+
+
+def evidence_map(knowledge: Iterable[KnowledgeRecord], atlas: CohortAtlas) -> EvidenceMap | None:
+    """None where there is no evidence, or where an outage left the map with holes."""
+    records = [record for record in knowledge if record.topic.measure == "connectivity" and record.topic.a]
+    sources = [
+        (item.pmid, edges, len(edges) == 1, item.direction != "null")
+        for record in records
+        for item in record.evidence
+        if not item.partial  # it does not say which connections
+        and len(edges := atlas.reported_edges(record.topic.a or "", record.topic.b, item.side))
+    ]
+    if not sources or any(record.status == "unavailable" for record in records):
+        return None
+    return EvidenceMap(*evidence_scores(len(atlas.mask([])), sources))

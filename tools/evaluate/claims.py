@@ -16,7 +16,7 @@ SEED_SHARE = 0.8  # the paper's "four of five"
 
 
 @dataclass(frozen=True)
-class Claims:
+class ClaimedEdges:
     """Edge indices in rising order, and for each the direction, -1 or +1, in which it moves predicted age."""
 
     edges: np.ndarray
@@ -26,15 +26,15 @@ class Claims:
         return len(self.edges)
 
 
-def freeze_claims(importance: np.ndarray, sensitivity: np.ndarray) -> Claims:
+def freeze_claims(importance: np.ndarray, sensitivity: np.ndarray) -> ClaimedEdges:
     """The top 1% of edges by mean normalised importance on whose sign most seeds agree (Eq. 75-77)."""
     candidates = top_edges(attribution_mass(importance).mean(axis=0), CLAIMED_SHARE)
     directions = most_seeds(sensitivity > 0).astype(int) - most_seeds(sensitivity < 0)
     edges = np.flatnonzero(candidates & (directions != 0))
-    return Claims(edges, directions[edges])
+    return ClaimedEdges(edges, directions[edges])
 
 
-def confirmation(claims: Claims, importance: np.ndarray, sensitivity: np.ndarray) -> np.ndarray | None:
+def confirmation(claims: ClaimedEdges, importance: np.ndarray, sensitivity: np.ndarray) -> np.ndarray | None:
     """For each seed, the share of claims that stay in the top 5% with the same sign (Eq. 78-79)."""
     if not claims:
         return None
@@ -42,17 +42,17 @@ def confirmation(claims: Claims, importance: np.ndarray, sensitivity: np.ndarray
     return (important & (np.sign(sensitivity[:, claims.edges]) == claims.directions)).mean(axis=1)
 
 
-def faithfulness(claims: Claims, responses: np.ndarray) -> np.ndarray | None:
+def faithfulness(claims: ClaimedEdges, responses: np.ndarray) -> np.ndarray | None:
     """For each seed, how often moving a claimed edge moves the prediction as claimed (Eq. 82-83)."""
     return _agreement(claims, responses).mean(axis=1) if claims else None
 
 
-def faithful_claims(claims: Claims, responses: np.ndarray) -> Claims:
+def faithful_claims(claims: ClaimedEdges, responses: np.ndarray) -> ClaimedEdges:
     """The claims that hold in over half of the scans, in most seeds (Eq. 114-115)."""
     if not claims:
         return claims
     kept = most_seeds(_agreement(claims, responses) > 0.5)
-    return Claims(claims.edges[kept], claims.directions[kept])
+    return ClaimedEdges(claims.edges[kept], claims.directions[kept])
 
 
 def attribution_mass(importance: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ def most_seeds(votes: np.ndarray) -> np.ndarray:
     return votes.sum(axis=0) >= top_count(len(votes), SEED_SHARE)
 
 
-def _agreement(claims: Claims, responses: np.ndarray) -> np.ndarray:
+def _agreement(claims: ClaimedEdges, responses: np.ndarray) -> np.ndarray:
     """Seeds x claims (Eq. 82)."""
     if responses.ndim != 3 or responses.shape[1] != len(claims):
         raise ValueError(f"Expected responses of seeds x {len(claims)} claims x scans; got {responses.shape}.")

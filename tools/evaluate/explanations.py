@@ -11,9 +11,8 @@ from model.scans import Scans, chunks
 from tools.analyses.attribution import attributions, sensitivities
 from tools.analyses.perturbation import STEP, Nudge
 from tools.evaluate.accuracy import with_metrics
-from tools.evaluate.alignment import aea, claim_support
-from tools.evaluate.claims import Claims, confirmation, faithfulness, freeze_claims
-from tools.evaluate.evidence_map import EvidenceMap
+from tools.evaluate.alignment import EvidenceMap, aea, claim_support
+from tools.evaluate.claims import ClaimedEdges, confirmation, faithfulness, freeze_claims
 from tools.records.summary import Scores
 
 # Eq. 81 takes two passes for each claim and scan. Larger jobs than this are sampled evenly.
@@ -52,12 +51,12 @@ def perturbation_responses(predictor: Predictor, edges: Sequence[int] | np.ndarr
     return torch.stack(responses, 1).cpu().numpy()
 
 
-def with_reliability(scores: Scores, claims: Claims, confirming: Predictor, test: Scans) -> Scores:
+def with_reliability(scores: Scores, claims: ClaimedEdges, confirming: Predictor, test: Scans) -> Scores:
     """Confirmation and Faithfulness of frozen claims, on seeds and scans that took no part in making them."""
     if not claims:
         return scores
     tried = np.unique(np.linspace(0, len(claims) - 1, MOST_PERTURBED_CLAIMS).round().astype(int))
-    perturbed = Claims(claims.edges[tried], claims.directions[tried])
+    perturbed = ClaimedEdges(claims.edges[tried], claims.directions[tried])
     responses = perturbation_responses(confirming, perturbed.edges, test)
     return with_metrics(
         scores,
@@ -74,7 +73,7 @@ def with_reliability(scores: Scores, claims: Claims, confirming: Predictor, test
     )
 
 
-def claims_of(discovering: Predictor, validation: Scans) -> Claims:
+def claims_of(discovering: Predictor, validation: Scans) -> ClaimedEdges:
     return freeze_claims(*attributed(discovering, validation))
 
 

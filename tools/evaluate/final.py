@@ -7,14 +7,14 @@ import numpy as np
 
 from model.predictors.protocol import Predictor
 from model.scans import Scans
-from tools.analyses.observation import Observation
+from tools.analyses.applied import AppliedModel
 from tools.evaluate.accuracy import accuracy, paired_difference, with_metrics
+from tools.evaluate.alignment import EvidenceMap
 from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thresholds, progress
-from tools.evaluate.evidence_map import EvidenceMap
 from tools.evaluate.explanations import attributed, claims_of, with_alignment, with_reliability
 from tools.evaluate.references import references
 from tools.evaluate.targets import Target, closures, promoted_targets, table_7_targets
-from tools.realise.workbench import Workbench
+from tools.realise.development import DevelopmentData
 from tools.records.revision import Constraint, LoopRecord
 from tools.records.summary import Evaluation, Scores
 
@@ -28,31 +28,31 @@ class SeedGroups(NamedTuple):
 
 def evaluate(
     models: Mapping[str, SeedGroups],
-    bench: Workbench,
+    data: DevelopmentData,
     test: Scans,
     evidence: EvidenceMap | None,
     constraints: Sequence[Constraint],
     first_records: Sequence[LoopRecord],
 ) -> Evaluation:
     """`models` holds `parent`, `sham` and `refined`, which are one model where nothing was promoted."""
-    targeted = bench.frame.mask([constraint.variable for constraint in constraints])
-    seen = {groups: Observation(groups.discovery, test, bench.frame) for groups in models.values()}
-    own = {groups: model_scores(groups, bench.validation, test, evidence, targeted, bench.seed) for groups in seen}
-    simple = references(bench.origin, bench.training, bench.validation, test)
-    predicted = simple | {name: seen[groups].predicted for name, groups in models.items()}
+    targeted = data.atlas.mask([constraint.variable for constraint in constraints])
+    applied = {groups: AppliedModel(groups.discovery, test, data.atlas) for groups in models.values()}
+    own = {groups: model_scores(groups, data.validation, test, evidence, targeted, data.seed) for groups in applied}
+    simple = references(data.origin, data.training, data.validation, test)
+    predicted = simple | {name: applied[groups].predicted for name, groups in models.items()}
 
-    scores = {name: accuracy(values, test, bench.seed) for name, values in simple.items()}
-    scores["parent"], parent = own[models["parent"]], seen[models["parent"]]
+    scores = {name: accuracy(values, test, data.seed) for name, values in simple.items()}
+    scores["parent"], parent = own[models["parent"]], applied[models["parent"]]
     targets = {
         "progress": promoted_targets(constraints),
-        "progress_all_targets": table_7_targets(first_records, bench.first.training) if constraints else [],
+        "progress_all_targets": table_7_targets(first_records, data.first.training) if constraints else [],
     }
     for name in ("sham", "refined"):
-        scores[name] = with_change(own[models[name]], parent, seen[models[name]], targets, targeted)
+        scores[name] = with_change(own[models[name]], parent, applied[models[name]], targets, targeted)
     return Evaluation(
         test=scores,
         refined_minus={
-            name: paired_difference(predicted["refined"], predicted[name], test, bench.seed)
+            name: paired_difference(predicted["refined"], predicted[name], test, data.seed)
             for name in ("mean", "ridge", "parent", "sham")
         },
         test_subjects=len(set(test.subjects)),
@@ -74,8 +74,8 @@ def model_scores(
 
 def with_change(
     scores: Scores,
-    parent: Observation,
-    revised: Observation,
+    parent: AppliedModel,
+    revised: AppliedModel,
     targets: Mapping[str, Sequence[Sequence[Target]]],
     targeted: np.ndarray,
 ) -> Scores:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tools.analyses.catalogue import ANALYSES, analysis_of, unmet_need
-from tools.analyses.observation import Observation
+from tools.analyses.applied import AppliedModel
+from tools.analyses.catalogue import all_analyses, analysis_of, unmet_need
 from tools.evaluate.change import gap_closure
 from tools.records.admissible import AdmissibleSet
 from tools.records.explanation import Variable
@@ -24,31 +24,33 @@ def promoted_targets(constraints: Sequence[Constraint]) -> list[list[Target]]:
     return [[Target(each.variable, each.ages, each.admissible)] for each in constraints]
 
 
-def table_7_targets(records: Iterable[LoopRecord], seen: Observation) -> list[list[Target]]:
+def table_7_targets(records: Iterable[LoopRecord], applied: AppliedModel) -> list[list[Target]]:
     """A group for each row of Table 7 that can be measured, from the records of the first loop.
 
     A row on edges stands for each family on which the literature gave a set, whether the model met it or not.
     """
     compiled = [record for record in records if record.admissible is not None]
     groups = []
-    for analysis in ANALYSES.values():
-        if analysis.tracked and not unmet_need(analysis, seen):
+    for analysis in all_analyses():
+        if analysis.tracked and not unmet_need(analysis, applied):
             own = [record for record in compiled if record.variable.analysis == analysis.name]
-            whole = [variable for variable in analysis.variables(seen) if variable.level == "model"]
+            whole = [variable for variable in analysis.variables(applied) if variable.level == "model"]
             groups.append(
-                [Target(variable, seen.frame.ages) for variable in whole]
+                [Target(variable, applied.atlas.ages) for variable in whole]
                 or [Target(record.variable, record.aligned.ages, record.admissible) for record in own]
             )
     return [group for group in groups if group]
 
 
-def closures(groups: Sequence[Sequence[Target]], before: Observation, after: Observation) -> np.ndarray:
+def closures(groups: Sequence[Sequence[Target]], before: AppliedModel, after: AppliedModel) -> np.ndarray:
     """Seeds x groups (Eq. 101-102): a group's mean closure. What cannot be measured on these scans is left out."""
     columns = []
     for group in groups:
         found = []
         for target in group:
-            (was, ideal), (now, _) = (analysis_of(target.variable).progress(seen, *target) for seen in (before, after))
+            (was, ideal), (now, _) = (
+                analysis_of(target.variable).progress(applied, *target) for applied in (before, after)
+            )
             if np.isfinite([was, now]).all():
                 found.append(gap_closure(was, now, ideal).clip(-1, 1))
         if found:

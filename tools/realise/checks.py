@@ -8,26 +8,26 @@ from torch import Tensor
 
 from model.edges import to_edges, to_matrices
 from model.scans import Scans
+from tools.analyses.applied import AppliedModel
 from tools.analyses.catalogue import analysis_of
-from tools.analyses.observation import Observation
 from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thresholds
 from tools.explain.reliability import as_relation
-from tools.realise.settings import RealiseSettings
-from tools.realise.workbench import Measured
+from tools.realise.development import TrainedModel
 from tools.records.revision import Constraint, Movement
+from tools.settings import RealiseSettings
 
 NOT_FINITE = "training gave weights that are not finite"
 
 
-def mae_limit(parent: Measured, settings: RealiseSettings) -> float:
+def mae_limit(parent: TrainedModel, settings: RealiseSettings) -> float:
     """The guardrail holds against loop 0 as well, so that small losses cannot add up."""
-    return (1 + settings.guardrail) * min(parent.validation.mae, parent.bench.first.validation.mae)
+    return (1 + settings.guardrail) * min(parent.validation.mae, parent.data.first.validation.mae)
 
 
-def movement(constraint: Constraint, parent: Observation, sham: Observation, child: Observation) -> Movement | None:
+def movement(constraint: Constraint, parent: AppliedModel, sham: AppliedModel, child: AppliedModel) -> Movement | None:
     """None where some seed cannot be measured."""
     analysis = analysis_of(constraint.variable)
-    values = [analysis.operator(seen, constraint.variable, constraint.ages) for seen in (parent, sham, child)]
+    values = [analysis.operator(applied, constraint.variable, constraint.ages) for applied in (parent, sham, child)]
     if not np.isfinite(values).all():
         return None
     gaps = np.array([[analysis.gap(v, constraint.admissible) for v in each] for each in values])
@@ -46,14 +46,16 @@ def movement(constraint: Constraint, parent: Observation, sham: Observation, chi
     )
 
 
-def off_target(parent: Measured, child: Measured, constraints: Sequence[Constraint]) -> tuple[float, tuple[str, ...]]:
+def off_target(
+    parent: TrainedModel, child: TrainedModel, constraints: Sequence[Constraint]
+) -> tuple[float, tuple[str, ...]]:
     """Eq. 106, and the dimensions that moved. Predictions count only beyond what the targeted edges explain."""
-    bench, variables = parent.bench, [constraint.variable for constraint in constraints]
-    scans, targeted = bench.validation.sample, bench.frame.mask(variables)
-    held = _with_families_held(scans, scans.tensor(np.array([bench.frame.mask([each]) for each in variables])))
+    data, variables = parent.data, [constraint.variable for constraint in constraints]
+    scans, targeted = data.validation.sample, data.atlas.mask(variables)
+    held = _with_families_held(scans, scans.tensor(np.array([data.atlas.mask([each]) for each in variables])))
     first, before, after = (
         Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
-        for model in (bench.first, parent, child)
+        for model in (data.first, parent, child)
     )
     distances = drift_distances(before, after, scans.table, targeted)
     thresholds = natural_thresholds(first, scans.table, targeted)

@@ -7,14 +7,18 @@ import numpy as np
 from tools.analyses.catalogue import analysis_of
 from tools.evaluate.intervals import bootstrap_interval
 from tools.realise import checks
+from tools.realise.development import TrainedModel
 from tools.realise.retrain import is_finite, sham_of
-from tools.realise.settings import RealiseSettings
-from tools.realise.workbench import Measured
 from tools.records.revision import Constraint, Gate, TargetResult
+from tools.settings import RealiseSettings
 
 
 def gate(
-    parent: Measured, child: Measured, new: Sequence[Constraint], kept: Sequence[Constraint], settings: RealiseSettings
+    parent: TrainedModel,
+    child: TrainedModel,
+    new: Sequence[Constraint],
+    kept: Sequence[Constraint],
+    settings: RealiseSettings,
 ) -> Gate:
     """`new` are this loop's revisions, and `kept` the maintenance constraints."""
     before, after = parent.validation, child.validation
@@ -22,7 +26,7 @@ def gate(
     verdict = Gate(
         passed=False,
         failures=(checks.NOT_FINITE,),
-        first_mae=parent.bench.first.validation.mae,
+        first_mae=parent.data.first.validation.mae,
         parent_mae=before.mae,
         sham_mae=sham.mae,
         mae_limit=limit,
@@ -36,7 +40,7 @@ def gate(
         failures += checks.target_failures(constraint.record, moved, settings)
         if moved:
             analysis = analysis_of(constraint.variable)
-            was, now = (analysis.pattern(seen, constraint.variable) for seen in (before, after))
+            was, now = (analysis.pattern(applied, constraint.variable) for applied in (before, after))
             pattern = None if was is None or now is None else (was, now)
             targets.append(TargetResult(record=constraint.record, movement=moved, pattern=pattern))
     for constraint in kept:
@@ -50,7 +54,7 @@ def gate(
             "passed": not failures,
             "failures": tuple(failures),
             "mae": after.mae,
-            "mae_change": bootstrap_interval(after.errors - before.errors, before.scans.subjects, parent.bench.seed),
+            "mae_change": bootstrap_interval(after.errors - before.errors, before.scans.subjects, parent.data.seed),
             "targets": tuple(targets),
             "drift": drift,
             "drifted": drifted,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from tools.realise.checks import mae_limit
-from tools.realise.penalty import constraint_of, gradient_cosines
-from tools.realise.settings import RealiseSettings
-from tools.realise.workbench import Measured
+from tools.realise.development import TrainedModel
+from tools.realise.retrain import constraint_of, gradient_cosines
 from tools.records.revision import Constraint, LoopRecord
+from tools.settings import RealiseSettings
 
 
 def urgency(record: LoopRecord) -> tuple[float, str]:
@@ -20,7 +20,7 @@ def probed_constraint(record: LoopRecord) -> Constraint:
     return constraint_of(record, record.best_trial.surrogate, record.best_trial.budget)
 
 
-def select(records: Sequence[LoopRecord], parent: Measured, settings: RealiseSettings) -> list[LoopRecord]:
+def select(records: Sequence[LoopRecord], parent: TrainedModel, settings: RealiseSettings) -> list[LoopRecord]:
     """The same records, best first, with those that were not chosen closed."""
     ranked = sorted(records, key=lambda record: (urgency(record)[0] * record.best_trial.closure, urgency(record)))
     if not ranked:
@@ -45,9 +45,9 @@ def select(records: Sequence[LoopRecord], parent: Measured, settings: RealiseSet
 
 
 def _clash(
-    record: LoopRecord, other: LoopRecord, cosine: float, parent: Measured, settings: RealiseSettings
+    record: LoopRecord, other: LoopRecord, cosine: float, parent: TrainedModel, settings: RealiseSettings
 ) -> str | None:
-    own, theirs = (parent.bench.frame.edges(each.variable) for each in (record, other))
+    own, theirs = (parent.data.atlas.edges(each.variable) for each in (record, other))
     if cosine < settings.conflict:
         return f"Its gradient conflicts with that of {other.id} (cosine {cosine:.2f})."
     if cosine > settings.redundancy:

@@ -4,15 +4,27 @@ from itertools import product
 
 from tools.analyses.catalogue import analysis_of
 from tools.realise import checks
-from tools.realise.penalty import constraint_of
-from tools.realise.retrain import is_finite, retrain, sham_of
-from tools.realise.settings import RealiseSettings
-from tools.realise.workbench import Measured
+from tools.realise.development import TrainedModel
+from tools.realise.retrain import constraint_of, is_finite, retrain, sham_of
 from tools.records.admissible import Signed
 from tools.records.revision import Constraint, LoopRecord, Probe, Trial
+from tools.settings import RealiseSettings
+
+CHANGED_GAP = 1.0  # in scales: a revision whose gap has moved this far is a new one
 
 
-def probe(record: LoopRecord, parent: Measured, settings: RealiseSettings) -> LoopRecord:
+def recall(record: LoopRecord, earlier: LoopRecord | None, promoted_in: int) -> LoopRecord:
+    """A revision that failed is not probed again unchanged, and a probe of the present model is not repeated."""
+    if earlier is None:
+        return record
+    if earlier.id == record.id:  # a review sent this loop back to the compiler
+        return record.having(probe=earlier.probe).closed(earlier.outcome, earlier.reason)
+    if not earlier.is_open and abs(earlier.projected.gap - record.projected.gap) < CHANGED_GAP:
+        return record.closed("already_failed", f"It is unchanged since it failed as {earlier.id}. {earlier.reason}")
+    return record.having(probe=earlier.probe) if earlier.is_open and earlier.loop > promoted_in else record
+
+
+def probe(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -> LoopRecord:
     analysis = analysis_of(record.variable)
     if not analysis.surrogates:
         return record.closed("not_compiled", f"{analysis.title} has no surrogate that a model can be trained on.")
@@ -47,7 +59,7 @@ def reversed_constraint(record: LoopRecord, trial: Trial) -> Constraint:
     return constraint.model_copy(update={"admissible": mirrored, "inward": (float(mirrored.sign),)})
 
 
-def _trial(constraint: Constraint, parent: Measured, settings: RealiseSettings) -> Trial:
+def _trial(constraint: Constraint, parent: TrainedModel, settings: RealiseSettings) -> Trial:
     child, sham = retrain(parent, [constraint], 1, settings.probe_steps), sham_of(parent, 1, settings.probe_steps)
     if not is_finite(child):
         return Trial(surrogate=constraint.surrogate, budget=constraint.budget, failures=(checks.NOT_FINITE,))

@@ -1,4 +1,4 @@
-"""What every record has in common."""
+"""The base class of records, and ids derived from content."""
 
 import hashlib
 

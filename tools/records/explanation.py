@@ -52,8 +52,8 @@ class Explanation(Record):
         return min(self.support, self.coverage, self.stability)
 
 
-class Claim(Record):
-    """Reliable records that say the same thing (A.7). It is no more reproducible than the least of them (Eq. 38)."""
+class ExplanationGroup(Record):
+    """Reliable records that say the same thing (the "claim" of A.7), as reproducible as the least of them (Eq. 38)."""
 
     statement: str
     records: tuple[str, ...]

@@ -1,41 +1,61 @@
 """Scope alignment (B.5): evidence constrains a variable only where the two can be compared."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from tools.analyses.applied import AppliedModel
+from tools.analyses.atlas import CohortAtlas
 from tools.analyses.catalogue import analysis_of
-from tools.analyses.frame import Frame
-from tools.analyses.observation import Observation
 from tools.explain.reliability import as_relation, summarise
 from tools.literature.scope import overlap
 from tools.records.explanation import Variable
-from tools.records.knowledge import Ages, EvidenceScope
-from tools.records.revision import Alignment, LoopRecord
-from tools.revise.settings import ReviseSettings
+from tools.records.knowledge import Ages, EvidenceScope, KnowledgeRecord, Status, Topic
+from tools.records.revision import Alignment, LoopRecord, Outcome
+from tools.settings import ReviseSettings
+
+ABSTENTIONS: dict[Status, Outcome] = {
+    "insufficient": "insufficient_evidence",
+    "mixed": "mixed_evidence",
+    "unavailable": "literature_unavailable",
+}
 
 
-def align(record: LoopRecord, seen: Observation, first: Observation, settings: ReviseSettings) -> LoopRecord:
-    """`seen` is the current model and `first` the model of loop 0, both on the training split."""
-    scope, frame = record.known.scope, seen.frame
-    if scope is None or (ages := overlap(scope.ages, frame.ages)) is None:
+def answer(record: LoopRecord, knowledge: Mapping[Topic, KnowledgeRecord], ages: Ages) -> LoopRecord:
+    """Attach the knowledge record that answers the variable's question, and close the record if that abstains."""
+    topic = analysis_of(record.variable).topic(record.variable, ages)
+    if topic is None:
+        return record.closed("descriptive", "The literature has no question that matches it.")
+    known = knowledge[topic]
+    record = record.having(question=known.question, knowledge=known)
+    if known.out_of_scope:
+        return record.closed("out_of_scope", known.reason)
+    return record.closed(ABSTENTIONS[known.status], known.reason) if known.status in ABSTENTIONS else record
+
+
+def align(record: LoopRecord, applied: AppliedModel, first: AppliedModel, settings: ReviseSettings) -> LoopRecord:
+    """`applied` is the current model and `first` the model of loop 0, both on the training split."""
+    scope, atlas = record.known.scope, applied.atlas
+    if scope is None or (ages := overlap(scope.ages, atlas.ages)) is None:
         return record.closed("out_of_scope", "The evidence covers none of the cohort's ages.")
-    if mismatch := _mismatch(record.variable, scope, frame):
+    if mismatch := _mismatch(record.variable, scope, atlas):
         return record.closed("out_of_scope", mismatch)
-    return align_on(record, ages, _assumptions(record.variable, scope, frame), seen, first, settings)
+    return align_on(record, ages, _assumptions(record.variable, scope, atlas), applied, first, settings)
 
 
 def align_on(
     record: LoopRecord,
     ages: Ages,
     assumptions: tuple[str, ...],
-    seen: Observation,
-    first: Observation,
+    applied: AppliedModel,
+    first: AppliedModel,
     settings: ReviseSettings,
 ) -> LoopRecord:
     """Measure the variable again, with its own operator (Eq. 57), on the people of some ages."""
     variable = record.variable
     analysis = analysis_of(variable)
-    subjects = len(np.unique(seen.scans.subjects[seen.scans.within(ages)]))
-    now, at_first = (summarise(analysis, analysis.operator(model, variable, ages)) for model in (seen, first))
+    subjects = len(np.unique(applied.scans.subjects[applied.scans.within(ages)]))
+    now, at_first = (summarise(analysis, analysis.operator(model, variable, ages)) for model in (applied, first))
     if subjects < settings.fewest_subjects or now is None or at_first is None:
         return record.closed("out_of_scope", f"Too few subjects are aged {ages[0]:g}-{ages[1]:g}, as the evidence is.")
     alignment = Alignment(
@@ -45,19 +65,19 @@ def align_on(
         * settings.assumption_weight ** len(assumptions),
         relation=now.relation,
         scale=as_relation(np.array([max(at_first.spread, analysis.resolution)]))[0],
-        association=analysis.association(seen, variable, ages),
-        notes=assumptions + seen.frame.declared,
+        association=analysis.association(applied, variable, ages),
+        notes=assumptions + applied.atlas.declared,
     )
     return record.having(alignment=alignment)
 
 
-def _mismatch(variable: Variable, scope: EvidenceScope, frame: Frame) -> str | None:
+def _mismatch(variable: Variable, scope: EvidenceScope, atlas: CohortAtlas) -> str | None:
     design = analysis_of(variable).design
     if design and design not in scope.designs:
         return f"The relation is {design}, and the evidence is {' and '.join(scope.designs)}."
     if variable.a is None:
         return None
-    reported, edges = frame.reported_edges(variable.a, variable.b, scope.side), frame.edges(variable)
+    reported, edges = atlas.reported_edges(variable.a, variable.b, scope.side), atlas.edges(variable)
     if np.array_equal(reported, edges):
         return None
     if scope.side:
@@ -65,8 +85,8 @@ def _mismatch(variable: Variable, scope: EvidenceScope, frame: Frame) -> str | N
     return f"The evidence is on a family of {len(reported)} edges, and cannot constrain one of them."
 
 
-def _assumptions(variable: Variable, scope: EvidenceScope, frame: Frame) -> tuple[str, ...]:
-    inferred = variable.a is not None and frame.families[variable.a, variable.b].inferred
+def _assumptions(variable: Variable, scope: EvidenceScope, atlas: CohortAtlas) -> tuple[str, ...]:
+    inferred = variable.a is not None and atlas.families[variable.a, variable.b].inferred
     return (
         *(["Some studies give no ages, so theirs are assumed."] if scope.ages_assumed else []),
         *(["The network's regions are inferred from anatomy."] if inferred else []),

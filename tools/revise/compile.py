@@ -3,7 +3,7 @@
 from tools.analyses.catalogue import analysis_of
 from tools.records.knowledge import KnowledgeRecord
 from tools.records.revision import LoopRecord
-from tools.revise.settings import ReviseSettings
+from tools.settings import ReviseSettings
 
 
 def compile_knowledge(record: LoopRecord, settings: ReviseSettings) -> LoopRecord:

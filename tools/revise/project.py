@@ -6,7 +6,7 @@ from tools.analyses.analysis import sign_of
 from tools.analyses.catalogue import analysis_of
 from tools.explain.reliability import as_relation
 from tools.records.revision import LoopRecord, Projection
-from tools.revise.settings import ReviseSettings
+from tools.settings import ReviseSettings
 
 
 def project(record: LoopRecord, settings: ReviseSettings) -> LoopRecord:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from tools.anatomy.vocabulary import TERMS
 from tools.records.knowledge import Design, Direction, Measure, Stage
-from tools.simulate import wording
+from tools.simulate import templates
 from tools.simulate.settings import CorpusKind
 from tools.simulate.truth import OTHER_TRUTH, PLANTED, TRAPS, Pair
 
@@ -56,7 +56,7 @@ class PracticePaper:
 def practice_papers(kind: CorpusKind, seed: int) -> list[PracticePaper]:
     """With one seed, the true, partly wrong and false corpora differ only in the results that are wrong."""
     rng = random.Random(seed)
-    papers = [_write(*text, rng, why_none="no_age_result") for text in wording.IRRELEVANT]
+    papers = [_write(*text, rng, why_none="no_age_result") for text in templates.IRRELEVANT]
     if kind == "empty":
         return papers
     papers += _traps(rng)
@@ -99,26 +99,26 @@ def _traps(rng: random.Random) -> Iterator[PracticePaper]:
     for k in range(PAPERS_PER_TRAP):
         yield replace(_report(Result("decrease", TRAPS["retracted"], variant=k), rng), retracted=True)
         for trap, why_none in (("rodent", "animal"), ("patients", "disease_or_risk"), ("children", None)):
-            paper = _write(*wording.OUT_OF_SCOPE[trap], rng, TRAPS[trap], why_none=why_none)
+            paper = _write(*templates.OUT_OF_SCOPE[trap], rng, TRAPS[trap], why_none=why_none)
             if trap == "children":
                 paper = replace(paper, result=Result("increase", TRAPS[trap], stage="development"), ages=(7, 16))
             yield replace(paper, headings=_TRAP_HEADINGS[trap])
-        text = ("Working memory and resting-state {link}", wording.METHODS[k], wording.BACKGROUND_RESULT)
-        yield _write(*text, rng, TRAPS["background"], opening=wording.BACKGROUNDS[k], why_none="cognition_link")
+        text = ("Working memory and resting-state {link}", templates.METHODS[k], templates.BACKGROUND_RESULT)
+        yield _write(*text, rng, TRAPS["background"], opening=templates.BACKGROUNDS[k], why_none="cognition_link")
 
 
 def _report(result: Result, rng: random.Random) -> PracticePaper:
     """A study of healthy adults that states `result`."""
-    title, methods = rng.choice(wording.TITLES), rng.choice(wording.METHODS)
+    title, methods = rng.choice(templates.TITLES), rng.choice(templates.METHODS)
     if result.pair:
-        sentences = wording.RESULTS[result.direction]
+        sentences = templates.RESULTS[result.direction]
         sentence = sentences[result.variant % len(sentences)]
     else:
-        title, phrasings = wording.OTHER_MEASURES[result.measure]
+        title, phrasings = templates.OTHER_MEASURES[result.measure]
         template, rises, falls = phrasings[result.variant]
         sentence = template.format(way=rises if result.direction == "increase" else falls)
     if result.design == "longitudinal":
-        methods += " " + wording.FOLLOW_UP
+        methods += " " + templates.FOLLOW_UP
     return replace(_write(title, methods, sentence, rng, result.pair), result=result)
 
 
@@ -132,8 +132,8 @@ def _write(
     why_none: str | None = None,
 ) -> PracticePaper:
     n, low, high = rng.randint(60, 480), rng.choice([20, 35, 45, 50]), rng.randint(84, 90)
-    opening = opening or rng.choice(wording.OPENINGS)
-    parts = [opening, f"{methods} {rng.choice(wording.ANALYSES)}", sentence, rng.choice(wording.CLOSINGS)]
+    opening = opening or rng.choice(templates.OPENINGS)
+    parts = [opening, f"{methods} {rng.choice(templates.ANALYSES)}", sentence, rng.choice(templates.CLOSINGS)]
     if rng.random() < 0.4:
         labels = ("BACKGROUND", "METHODS", "RESULTS", "CONCLUSIONS")
         parts = [f"{label}: {part}" for label, part in zip(labels, parts, strict=True)]

@@ -21,7 +21,7 @@ from tools.realise.portfolio import urgency
 from tools.records.admissible import Signed
 from tools.records.summary import LoopSummary
 from tools.revise.project import project
-from tools.revise.settings import ReviseSettings
+from tools.settings import ReviseSettings
 
 SETTINGS = ReviseSettings()
 
@@ -70,7 +70,7 @@ def test_direct_evidence_pushes_a_model_that_already_agrees(compiled):
 def test_a_revision_moves_to_a_random_or_a_wider_family(repeat, signed, monkeypatch):
     monkeypatch.setattr(variants, "probe", unprobed)
     with repeat.opened() as (run, _):
-        arguments, edges = (signed, run.model(0), run.settings.realise), run.frame.edges
+        arguments, edges = (signed, run.model(0), run.settings.realise), run.atlas.edges
         random, again = (variants.on_random_family(*arguments, then=unprobed) for _ in range(2))
         wider = variants.on_wider_family(*arguments)
         assert random == again

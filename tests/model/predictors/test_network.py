@@ -13,7 +13,7 @@ from model.predictors.two_path import apply_link, fit_link
 from model.settings import ModelSettings
 from model.training.loop import train
 from model.training.parent import fit_parent
-from tests.workbench import SEEDS, SMALL, parent
+from tests.small_model import SEEDS, SMALL, parent
 
 
 class Tiny(nn.Module):
@@ -49,9 +49,9 @@ def test_edges_and_matrices_are_the_same_thing():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_gradients_equal_finite_differences_and_weights_round_trip(kind):
-    bench = parent().bench
-    network = fit_parent(bench.training, SEEDS, KINDS[kind])
-    matrices = bench.validation.matrices[:3]
+    data = parent().data
+    network = fit_parent(data.training, SEEDS, KINDS[kind])
+    matrices = data.validation.matrices[:3]
     again = load_network(dump_weights(network), KINDS[kind], SEEDS)
     assert torch.equal(again.predict(matrices), network.predict(matrices))
 
@@ -73,7 +73,7 @@ def test_the_tangent_map_takes_matrices_that_are_not_positive_definite_or_have_r
 
 
 def test_a_seed_never_learns_from_the_subjects_it_leaves_out():
-    training = parent().bench.training
+    training = parent().data.training
     ages = training.ages.copy()
     ages[training.left_out[0]] = ages[training.left_out[0]][::-1]
     changed = type(training)(training.matrices, training.table.assign(age=ages), training.baseline, training.left_out)
@@ -86,7 +86,7 @@ def test_a_seed_never_learns_from_the_subjects_it_leaves_out():
 @pytest.mark.parametrize("kind", ["paper", "module"])
 def test_training_on_a_batch_in_parts_changes_nothing(kind, monkeypatch):
     """A module with batch normalisation would change, so its batches must stay whole."""
-    training = parent().bench.training
+    training = parent().data.training
 
     def trained():
         network = build_network(KINDS[kind], SEEDS, 40).train().requires_grad_()
@@ -127,12 +127,12 @@ def test_the_link_rises_and_follows_a_step():
 
 
 def test_a_module_may_have_no_latent():
-    bench = parent().bench
-    assert fit_parent(bench.training, SEEDS, tiny(latent=False)).outputs(bench.validation.matrices).latent is None
+    data = parent().data
+    assert fit_parent(data.training, SEEDS, tiny(latent=False)).outputs(data.validation.matrices).latent is None
 
 
 def test_a_seed_whose_loss_turns_nan_keeps_its_best_weights_and_harms_no_other():
-    training = parent().bench.training
+    training = parent().data.training
     sound, faulty = (fit_parent(training, SEEDS, tiny(fault=fault)).predict(training.matrices) for fault in (None, 7))
     assert faulty.isfinite().all() and torch.equal(sound[[0, 2]], faulty[[0, 2]])
     with pytest.raises(TrainingError, match="seed 1 was never finite"):

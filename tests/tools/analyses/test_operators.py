@@ -10,12 +10,12 @@ from scipy.stats import pearsonr, spearmanr
 from model.edges import to_edges, to_matrices
 from model.predictors.protocol import Output
 from model.scans import Scans, subject_weights
-from tests.workbench import MISLED, parent, variable
-from tools.analyses import discrepancy
+from tests.small_model import MISLED, parent, variable
+from tools.analyses import analysis as discrepancy
+from tools.analyses.applied import ALL_AGES, AppliedModel
 from tools.analyses.association import age_association
 from tools.analyses.attribution import attributions, sensitivities
-from tools.analyses.catalogue import ANALYSES
-from tools.analyses.observation import ALL_AGES, Observation
+from tools.analyses.catalogue import analysis_named
 from tools.records.admissible import Geometry
 
 
@@ -43,21 +43,21 @@ class Fixed:
 
 
 def observed(predictor):
-    return Observation(predictor, parent().bench.validation, parent().bench.frame)
+    return AppliedModel(predictor, parent().data.validation, parent().data.atlas)
 
 
 def measured(name, predictor, pair=(None, None)):
-    return ANALYSES[name].operator(observed(predictor), variable(name, pair), ALL_AGES)[0]
+    return analysis_named(name).operator(observed(predictor), variable(name, pair), ALL_AGES)[0]
 
 
 def family_weights():
-    return torch.tensor(parent().bench.frame.mask([variable("signed_response", MISLED)]), dtype=torch.float32)
+    return torch.tensor(parent().data.atlas.mask([variable("signed_response", MISLED)]), dtype=torch.float32)
 
 
 def test_sign_size_and_share_are_kept_apart():
-    frame, subject, weights = parent().bench.frame, variable("signed_response", MISLED), -3 * family_weights()
-    count = len(frame.edges(subject))
-    expected = -3 * count * frame.spread(subject) / frame.age_spread
+    atlas, subject, weights = parent().data.atlas, variable("signed_response", MISLED), -3 * family_weights()
+    count = len(atlas.edges(subject))
+    expected = -3 * count * atlas.spread(subject) / atlas.age_spread
     assert measured("signed_response", Linear(weights), MISLED) == pytest.approx(expected, rel=1e-5)
     assert measured("response_magnitude", Linear(weights), MISLED) == pytest.approx(-expected, rel=1e-5)
     assert measured("relative_importance", Linear(weights), MISLED) == pytest.approx(780 / count, rel=1e-5)
@@ -66,31 +66,34 @@ def test_sign_size_and_share_are_kept_apart():
 
 @pytest.mark.parametrize("name", ["signed_response", "relative_importance"])
 def test_a_gradient_that_misdescribes_the_model_is_not_faithful(name):
-    weights, check = family_weights(), ANALYSES[name].faithfulness
+    weights, check = family_weights(), analysis_named(name).faithfulness
     assert check(observed(Linear(weights)), variable(name, MISLED), None) > 0.99
     assert check(observed(Linear(weights, claimed=-weights)), variable(name, MISLED), None) < 0.01
 
 
 def test_an_attribution_that_survives_model_randomisation_is_not_faithful():
-    check, subject = ANALYSES["integrated_gradients_ranking"].faithfulness, variable("integrated_gradients_ranking")
+    check, subject = (
+        analysis_named("integrated_gradients_ranking").faithfulness,
+        variable("integrated_gradients_ranking"),
+    )
     assert check(observed(Linear(family_weights())), subject, None) < 0.01
     assert check(parent().training, subject, None) > 0.8
 
 
 def test_a_latent_that_the_model_does_not_use_is_not_faithful():
-    ages, noise = parent().bench.validation.ages, np.random.default_rng(0).normal(size=len(parent().bench.validation))
-    check, subject = ANALYSES["age_distance"].faithfulness, variable("age_distance")
+    ages, noise = parent().data.validation.ages, np.random.default_rng(0).normal(size=len(parent().data.validation))
+    check, subject = analysis_named("age_distance").faithfulness, variable("age_distance")
     assert check(observed(Fixed(ages, ages[:, None])), subject, np.ones(1)) > 0.99
     assert check(observed(Fixed(noise, ages[:, None])), subject, np.ones(1)) < 0.5
 
 
 def test_a_relation_that_the_outputs_do_not_show_is_not_faithful():
-    seen, check = observed(Fixed(0.5 * parent().bench.validation.ages)), ANALYSES["slope_error"].faithfulness
-    assert [check(seen, variable("slope_error"), np.array([claim])) for claim in (-0.5, 0.5)] == [1, 0]
+    applied, check = observed(Fixed(0.5 * parent().data.validation.ages)), analysis_named("slope_error").faithfulness
+    assert [check(applied, variable("slope_error"), np.array([claim])) for claim in (-0.5, 0.5)] == [1, 0]
 
 
 def test_output_statistics_on_known_predictions():
-    scans, spread = parent().bench.validation, parent().bench.frame.age_spread
+    scans, spread = parent().data.validation, parent().data.atlas.age_spread
     ages, person = scans.ages, np.random.default_rng(0).normal(size=(len(scans), 5))[scans.subjects]
     halved = Fixed(0.5 * ages + 30)
     assert measured("slope_error", halved) == pytest.approx(-0.5)
@@ -121,7 +124,7 @@ def test_integrated_gradients_equal_captums_on_one_seed():
         def gradients(self, matrices):
             return (2 * self.weights * to_edges(matrices)).expand(2, -1, -1)
 
-    scans, weights = parent().bench.validation.take(np.arange(3)), torch.linspace(-1, 1, 780)
+    scans, weights = parent().data.validation.take(np.arange(3)), torch.linspace(-1, 1, 780)
     stock = IntegratedGradients(lambda edges: edges.square() @ weights)
     expected = stock.attribute(to_edges(scans.matrices), to_edges(scans.baseline)[None]).float()
     torch.testing.assert_close(attributions(sensitivities(Quadratic(weights), scans), scans)[1], expected)
@@ -148,29 +151,31 @@ def test_discrepancies_on_worked_cases():
 
 def test_a_narrow_age_range_gets_a_sample_of_its_own(monkeypatch):
     monkeypatch.setattr("model.scans.SAMPLED_SCANS", (10, 10))
-    bench, ages, subject = parent().bench, (70, 74), variable("signed_response", MISLED)
-    scans = bench.training.take(np.arange(len(bench.training)))
-    whole, part = (Observation(parent().network, s, bench.frame) for s in (scans, scans.take(scans.within(ages))))
+    data, ages, subject = parent().data, (70, 74), variable("signed_response", MISLED)
+    scans = data.training.take(np.arange(len(data.training)))
+    whole, part = (AppliedModel(parent().network, s, data.atlas) for s in (scans, scans.take(scans.within(ages))))
     assert len(scans.sample.within(ages)) < 5 < len(scans.within(ages))
-    np.testing.assert_array_equal(*(ANALYSES["signed_response"].operator(s, subject, ages) for s in (whole, part)))
+    np.testing.assert_array_equal(
+        *(analysis_named("signed_response").operator(s, subject, ages) for s in (whole, part))
+    )
 
 
 @pytest.mark.parametrize("name", ["delta_error_dispersion", "interval_distance"])
 def test_equal_follow_up_intervals_cannot_be_compared(name):
-    scans = parent().bench.validation
+    scans = parent().data.validation
     visits = scans.table.sort_values("age").groupby("subject")["age"]
     table = scans.table.assign(age=visits.transform("min") + 2 * visits.cumcount())
-    seen = Observation(parent().network, Scans(scans.matrices, table, scans.baseline), parent().bench.frame)
-    assert np.isnan(ANALYSES[name].operator(seen, variable(name), ALL_AGES)).all()
+    applied = AppliedModel(parent().network, Scans(scans.matrices, table, scans.baseline), parent().data.atlas)
+    assert np.isnan(analysis_named(name).operator(applied, variable(name), ALL_AGES)).all()
 
 
 def test_too_few_scans_to_check_is_not_a_failed_check():
-    seen = Observation(parent().network, parent().bench.validation.take(np.arange(9)), parent().bench.frame)
-    assert np.isnan(ANALYSES["slope_error"].faithfulness(seen, variable("slope_error"), np.array([-0.5])))
+    applied = AppliedModel(parent().network, parent().data.validation.take(np.arange(9)), parent().data.atlas)
+    assert np.isnan(analysis_named("slope_error").faithfulness(applied, variable("slope_error"), np.array([-0.5])))
 
 
 def test_progress_on_a_geometry_is_its_distance_from_the_set():
-    ages, analysis = parent().bench.validation.ages, ANALYSES["age_geometry"]
+    ages, analysis = parent().data.validation.ages, analysis_named("age_geometry")
     straight, folded = (
         analysis.progress(
             observed(Fixed(ages, latent[:, None])), variable("age_geometry"), ALL_AGES, Geometry(groups=4)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from tools.evaluate.claims import Claims, confirmation, faithful_claims, faithfulness, freeze_claims, top_count
+from tools.evaluate.claims import ClaimedEdges, confirmation, faithful_claims, faithfulness, freeze_claims, top_count
 
-TWO = Claims(np.array([0, 1]), np.array([1, -1]))
+TWO = ClaimedEdges(np.array([0, 1]), np.array([1, -1]))
 
 
 def test_claims_need_the_top_percent_and_four_of_five_seeds():

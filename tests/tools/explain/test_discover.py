@@ -3,15 +3,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.workbench import MISLED, explained, parent, variable
-from tools.analyses.catalogue import ANALYSES
-from tools.explain.consolidate import consolidate
-from tools.explain.discover import screen
+from tests.small_model import MISLED, explained, parent, variable
+from tools.analyses.catalogue import analysis_named
+from tools.explain.discover import consolidate, screen, signal_p_value
 from tools.explain.reliability import summarise
-from tools.explain.settings import ExplainSettings
-from tools.explain.signal import signal_p_value
+from tools.settings import ExplainSettings
 
-SIGNED = ANALYSES["signed_response"]
+SIGNED = analysis_named("signed_response")
 
 
 def test_reproducibility_on_a_worked_case():
@@ -29,11 +27,11 @@ def test_a_family_that_every_seed_ignores_is_a_reproducible_finding():
 
 
 def test_each_gate_closes_a_record_with_its_reason():
-    record, seen = explained(variable("signed_response", MISLED)), parent().training
+    record, applied = explained(variable("signed_response", MISLED)), parent().training
     unstable = record.having(explanation=record.explanation.model_copy(update={"support": 0.6}))
-    assert screen(record, seen, ExplainSettings()).is_open
-    assert screen(unstable, seen, ExplainSettings()).outcome == "not_reproducible"
-    assert screen(record, seen, ExplainSettings(faithfulness=1)).outcome == "not_faithful"
+    assert screen(record, applied, ExplainSettings()).is_open
+    assert screen(unstable, applied, ExplainSettings()).outcome == "not_reproducible"
+    assert screen(record, applied, ExplainSettings(faithfulness=1)).outcome == "not_faithful"
 
 
 def test_a_claim_joins_only_what_agrees_and_is_as_weak_as_its_weakest():

@@ -6,17 +6,16 @@ import pytest
 import torch
 
 from model.errors import TrainingError
-from tests.workbench import knowledge, misled_revision, parent, revised, variable
+from tests.small_model import knowledge, misled_revision, parent, revised, variable
+from tools.realise.development import TrainedModel
 from tools.realise.gate import gate, maintain
-from tools.realise.memory import recall
 from tools.realise.portfolio import probed_constraint, select
-from tools.realise.probe import probe, reversed_constraint
+from tools.realise.probe import probe, recall, reversed_constraint
 from tools.realise.retrain import retrain, sham_of
-from tools.realise.settings import RealiseSettings
 from tools.realise.stopping import selected_loop, stop_reason
-from tools.realise.workbench import Measured
 from tools.records.revision import Projection
 from tools.records.summary import LoopSummary
+from tools.settings import RealiseSettings
 
 SETTINGS = RealiseSettings(probe_steps=10, rounds=1, steps=10)
 
@@ -38,7 +37,7 @@ def failures(child, new=None, kept=(), model=None):
 def changed(change):
     network = corrected().network.clone()
     change(network)
-    return Measured(network, parent().bench)
+    return TrainedModel(network, parent().data)
 
 
 def test_a_true_revision_passes_its_probe_and_the_opposite_push_costs_more():

@@ -5,17 +5,16 @@ import pytest
 import torch
 
 from model.training.descent import Descent
-from tests.workbench import MISLED, SMALL, explained, misled_revision, parent, variable, workbench_of
-from tools.analyses.catalogue import ANALYSES
+from tests.small_model import MISLED, SMALL, data_for, explained, misled_revision, parent, variable
+from tools.analyses.catalogue import all_analyses, analysis_named
 from tools.realise.checks import movement
-from tools.realise.penalty import constraint_of, penalties
-from tools.realise.retrain import retrain, sham_of
-from tools.realise.workbench import Measured
+from tools.realise.development import TrainedModel
+from tools.realise.retrain import constraint_of, penalties, retrain, sham_of
 from tools.records.admissible import Null, Signed
 from tools.records.revision import Constraint
 
 PAIRS = {"signed_response": MISLED, "relative_importance": ("cerebellum", "striatum")}
-TARGETS = [(name, surrogate) for name, each in ANALYSES.items() if each.tracked for surrogate in each.surrogates]
+TARGETS = [(each.name, surrogate) for each in all_analyses() if each.tracked for surrogate in each.surrogates]
 
 
 def demand(name, surrogate):
@@ -24,7 +23,7 @@ def demand(name, surrogate):
     relation = np.array(explained(subject).explanation.relation)
     if name == "signed_response":
         admissible = Signed(sign=-1)
-    elif ANALYSES[name].ideal == 0:
+    elif analysis_named(name).ideal == 0:
         admissible = Null(bound=0.5 * np.linalg.norm(relation))
     else:
         admissible = Signed(sign=1, origin=relation[0], margin=0.5 * (1 - relation[0]))
@@ -32,7 +31,7 @@ def demand(name, surrogate):
     return Constraint(
         record="1-test",
         variable=subject,
-        ages=parent().bench.frame.ages,
+        ages=parent().data.atlas.ages,
         admissible=admissible,
         inward=tuple(inward / np.linalg.norm(inward)),
         scale=0.002,
@@ -60,17 +59,15 @@ def test_a_revised_model_has_the_shams_training_on_age_and_differs_by_its_constr
 @pytest.mark.parametrize("architecture", ["two_path", "paper"])
 def test_one_step_on_the_penalty_alone_moves_the_target(architecture):
     model = (
-        parent()
-        if architecture == "two_path"
-        else workbench_of(SMALL.model_copy(update={"architecture": "paper"})).first
+        parent() if architecture == "two_path" else data_for(SMALL.model_copy(update={"architecture": "paper"})).first
     )
     subject = misled_revision().variable
-    before = ANALYSES["signed_response"].operator(model.training, subject, model.bench.frame.ages)
+    before = analysis_named("signed_response").operator(model.training, subject, model.data.atlas.ages)
     lower = {"admissible": Signed(sign=-1, origin=before.min(), margin=abs(before).mean())}
     constraint = constraint_of(misled_revision(), "narrow_shift", 1.0).model_copy(update=lower)
     network = model.network.clone().requires_grad_()
     (penalty,) = penalties(model, [constraint])
     penalty(network).sum().backward()
-    Descent(network, model.bench.metric).step()
-    child = Measured(network.requires_grad_(False), model.bench)
-    assert (ANALYSES["signed_response"].operator(child.training, subject, constraint.ages) < before).all()
+    Descent(network, model.data.metric).step()
+    child = TrainedModel(network.requires_grad_(False), model.data)
+    assert (analysis_named("signed_response").operator(child.training, subject, constraint.ages) < before).all()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.workbench import MISLED, knowledge, misled_revision, parent, revised, variable
+from tests.small_model import MISLED, knowledge, misled_revision, parent, revised, variable
 from tools.records.admissible import Null, Signed
 
 DMN = ("default_mode", "default_mode")
@@ -59,13 +59,13 @@ def test_evidence_of_another_scope_is_deferred(scope, reason):
 
 
 def test_a_constraint_holds_on_the_overlap_of_the_ages():
-    assert signed(MISLED, "decrease", ages=(65, 120)).alignment.ages == (65, parent().bench.frame.ages[1])
+    assert signed(MISLED, "decrease", ages=(65, 120)).alignment.ages == (65, parent().data.atlas.ages[1])
 
 
 def test_evidence_on_a_family_or_a_network_never_constrains_one_edge():
-    frame = parent().bench.frame
-    inside = frame.edges(variable("signed_response", ("hippocampus", "posterior_cingulate")))[0]
-    edge = frame.edge_variable("signed_response", inside)
+    atlas = parent().data.atlas
+    inside = atlas.edges(variable("signed_response", ("hippocampus", "posterior_cingulate")))[0]
+    edge = atlas.edge_variable("signed_response", inside)
     assert "cannot constrain one of them" in revised(edge, knowledge(edge, "decrease")).reason
     pair = variable("signed_response", ("posterior_cingulate", "posterior_cingulate"))
     assert revised(pair, knowledge(variable("signed_response", DMN), "decrease")).outcome == "not_compiled"

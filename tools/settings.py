@@ -1,8 +1,25 @@
-"""How revisions are probed, chosen, trained and judged."""
+"""The settings of explaining, revising and realising. docs/settings.md gives the reason for each default."""
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from tools.records.base import Record
+
+
+class ExplainSettings(Record):
+    reproducibility: float = Field(0.7, ge=0, le=1)  # tau_rho: with five seeds, four must support the relation
+    faithfulness: float = Field(0.7, ge=0, le=1)  # tau_F
+    signal_alpha: float = Field(0.005, gt=0, le=1)  # strict, as the same subjects also chose the hyperparameters
+
+
+class ReviseSettings(Record):
+    """Margins and gaps are in units of a variable's spread over seeds at loop 0."""
+
+    margin: NonNegativeFloat = 1.0  # m of Eq. 45 and b of Eq. 47
+    resolution: NonNegativeFloat = 0.25  # epsilon_eq
+    confidence: float = Field(0.5, ge=0, le=1)  # tau_w
+    fewest_subjects: int = Field(10, ge=2)  # in the aligned ages; applicability is full at three times as many
+    assumption_weight: float = Field(0.9, gt=0, le=1)  # for assumed ages, and again for an inferred network
+    defer_to_cohort: bool = True
 
 
 class RealiseSettings(Record):

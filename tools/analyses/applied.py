@@ -1,4 +1,4 @@
-"""One predictor on one split. Each costly measurement is made once, when it is first needed."""
+"""A predictor applied to one split: its predictions, gradients and importances, each computed once when needed."""
 
 from functools import cached_property
 from typing import cast
@@ -12,16 +12,16 @@ from model.memo import Memo
 from model.predictors.network import Network
 from model.predictors.protocol import Output, Predictor
 from model.scans import Scans, subject_weights
-from tools.analyses.frame import Frame
+from tools.analyses.atlas import CohortAtlas
 from tools.records.knowledge import Ages
 
 ALL_AGES: Ages = (-np.inf, np.inf)
 FEWEST_SAMPLED = 40
 
 
-class Observation(Memo):
-    def __init__(self, predictor: Predictor, scans: Scans, frame: Frame) -> None:
-        self.predictor, self.scans, self.frame = predictor, scans, frame
+class AppliedModel(Memo):
+    def __init__(self, predictor: Predictor, scans: Scans, atlas: CohortAtlas) -> None:
+        self.predictor, self.scans, self.atlas = predictor, scans, atlas
         self.seeds = len(predictor.seeds)
 
     @property
@@ -62,14 +62,14 @@ class Observation(Memo):
         """n x E: how far each sampled scan lies from the baseline."""
         return to_edges(self.scans.sample.matrices - self.scans.baseline)
 
-    def covering(self, ages: Ages) -> "Observation":
-        """This observation or, if its sample has few of the scans in an age range, one of those scans alone."""
+    def covering(self, ages: Ages) -> "AppliedModel":
+        """Itself or, if its sample has few of the scans in an age range, the predictor applied to those alone."""
 
-        def choose() -> "Observation | None":
+        def choose() -> "AppliedModel | None":
             rows = self.scans.within(ages)
             if len(self.scans.sample.within(ages)) >= min(len(rows), FEWEST_SAMPLED):
                 return None
-            return Observation(self.predictor, self.scans.once(ages, lambda: self.scans.take(rows)), self.frame)
+            return AppliedModel(self.predictor, self.scans.once(ages, lambda: self.scans.take(rows)), self.atlas)
 
         return self.once(("covering", ages), choose) or self
 

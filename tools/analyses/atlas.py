@@ -1,4 +1,4 @@
-"""What stays fixed while models change: the atlas, its families of edges, and the units of the training split."""
+"""The cohort's atlas: its regions and families of edges, with the training split's age range and spreads."""
 
 import math
 from functools import cached_property
@@ -17,7 +17,7 @@ from tools.records.knowledge import Ages, Side
 NO_EDGES = np.zeros(0, dtype=np.int64)
 
 
-class Frame(Memo):
+class CohortAtlas(Memo):
     def __init__(self, regions: tuple[Region, ...], training: Scans, declared: tuple[str, ...] = ()) -> None:
         """`declared` is what the user said of the preprocessing. It is shown beside each scope match."""
         self.regions, self.training, self.declared = regions, training, declared

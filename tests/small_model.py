@@ -7,18 +7,18 @@ from model.cohort.splits import left_out_masks, split_cohort
 from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
 from model.training.parent import fit_parent
-from tools.analyses.catalogue import ANALYSES
-from tools.analyses.frame import Frame
-from tools.analyses.observation import ALL_AGES
+from tools.analyses.applied import ALL_AGES
+from tools.analyses.atlas import CohortAtlas
+from tools.analyses.catalogue import analysis_named
 from tools.anatomy.regions import understand_regions
 from tools.explain.reliability import summarise
-from tools.realise.workbench import Workbench
+from tools.realise.development import DevelopmentData
 from tools.records.knowledge import Evidence, EvidenceScope, KnowledgeRecord, Topic
 from tools.records.revision import LoopRecord, record_id
 from tools.revise.align import align
 from tools.revise.compile import compile_knowledge
 from tools.revise.project import project
-from tools.revise.settings import ReviseSettings
+from tools.settings import ReviseSettings
 from tools.simulate.cohort import simulate_cohort
 from tools.simulate.settings import SimulationSettings
 
@@ -34,27 +34,27 @@ def cohort_and_split():
     return cohort, split_cohort(cohort, SplitSettings(), seed=0)
 
 
-def workbench_of(settings):
+def data_for(settings):
     cohort, split = cohort_and_split()
     own = cohort.take(split.train)
     training = Scans.of(own, mean_matrix(own), left_out_masks(own, SEEDS))
-    frame = Frame(understand_regions(cohort.regions.to_dict("records")), training)
+    atlas = CohortAtlas(understand_regions(cohort.regions.to_dict("records")), training)
     validation = Scans.of(cohort.take(split.validation), training.baseline)
-    return Workbench(frame, training, validation, fit_parent(training, SEEDS, settings), batch=16, seed=0)
+    return DevelopmentData(atlas, training, validation, fit_parent(training, SEEDS, settings), batch=16, seed=0)
 
 
 @cache
 def parent():
-    return workbench_of(SMALL).first
+    return data_for(SMALL).first
 
 
 def variable(analysis, pair=(None, None)):
-    found = ANALYSES[analysis].variables(parent().training)
+    found = analysis_named(analysis).variables(parent().training)
     return next(each for each in found if (each.a, each.b) == pair and each.edge is None)
 
 
 def explained(subject, model=None):
-    analysis = ANALYSES[subject.analysis]
+    analysis = analysis_named(subject.analysis)
     explanation = summarise(analysis, analysis.operator((model or parent()).training, subject, ALL_AGES))
     sure = explanation.model_copy(update={"faithfulness": 1.0, "support": 1.0, "stability": 1.0})
     return LoopRecord(id=record_id(subject, 1), loop=1, variable=subject, explanation=sure)
@@ -62,8 +62,8 @@ def explained(subject, model=None):
 
 def knowledge(subject, answer, measure=None, confidence=0.8, **scope):
     """`answer` is a direction or a status."""
-    measure = measure or ANALYSES[subject.analysis].measure
-    signed, ages = answer in ("increase", "decrease"), parent().bench.frame.ages
+    measure = measure or analysis_named(subject.analysis).measure
+    signed, ages = answer in ("increase", "decrease"), parent().data.atlas.ages
     stated = {"relevant": "unspecified"}.get(answer, answer)
     return KnowledgeRecord(
         topic=Topic(measure=measure, a=subject.a, b=subject.b, ages=ages),

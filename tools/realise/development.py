@@ -1,0 +1,45 @@
+"""The training and validation splits, and a trained model applied to both. The test split is not here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from model.memo import Memo
+from model.predictors.network import Network
+from model.scans import Scans
+from model.training.descent import Metric
+from tools.analyses.applied import AppliedModel
+from tools.analyses.atlas import CohortAtlas
+
+
+@dataclass(frozen=True, eq=False)
+class DevelopmentData:
+    atlas: CohortAtlas
+    training: Scans
+    validation: Scans
+    origin: Network  # the model of loop 0
+    batch: int
+    seed: int
+
+    @cached_property
+    def first(self) -> "TrainedModel":
+        return TrainedModel(self.origin, self)
+
+    @cached_property
+    def metric(self) -> Metric:
+        return Metric.of(self.origin, self.training)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedModel(Memo):
+    """A network with its cached results on the two splits, so its weights must not change."""
+
+    network: Network
+    data: DevelopmentData
+
+    @cached_property
+    def training(self) -> AppliedModel:
+        return AppliedModel(self.network, self.data.training, self.data.atlas)
+
+    @cached_property
+    def validation(self) -> AppliedModel:
+        return AppliedModel(self.network, self.data.validation, self.data.atlas)
