@@ -50,6 +50,9 @@ def to_evidence(topic: Topic, paper: Paper, study: StudyScope, finding: Finding,
         n=finding.n or study.n,
         partial=finding.measure == "connectivity" and _is_partial(finding, quote),
         precision=precision,
+        dataset=study.dataset,
+        gsr=study.gsr,
+        method=study.method,
     )
 
 

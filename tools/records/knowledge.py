@@ -43,7 +43,10 @@ StudyType = Literal["primary", "review", "meta-analysis"]
 Species = Literal["human", "animal", "unknown"]
 Health = Literal["healthy", "patients", "both", "unknown"]
 Modality = Literal["resting_fmri", "other", "unknown"]
+Method = Literal["correlation", "partial_correlation", "ica", "other"]  # how connectivity was estimated
+SourceKind = Literal["paper", "table", "prior"]
 Ages = tuple[float, float]
+Bounds = tuple[float, float]
 
 
 class Paper(Record):
@@ -72,6 +75,9 @@ class StudyScope(Record):
     design: Design | None = None
     n: int | None = None
     study_type: StudyType = "primary"
+    dataset: str | None = None  # a named cohort, such as Cam-CAN, as the paper writes it
+    gsr: bool | None = None  # whether the global signal was regressed out
+    method: Method | None = None
 
 
 class Finding(Record):
@@ -107,11 +113,26 @@ class Topic(Record):
         return (self.measure, self.a or "", self.b or "")
 
 
-class Evidence(Record):
-    """One verified finding that answers a topic."""
+class Size(Record):
+    """The change in connectivity from the first of `ages` to the last, in residual SDs, with its standard error."""
 
-    pmid: str
-    quote: str
+    effect: float
+    se: float
+    ages: Ages
+    tangent: float | None = None  # the same change in tangent space, where a table gives it
+    tangent_se: float | None = None
+    tangent_sd: float | None = None  # the residual SD that `tangent` is counted in
+
+    @property
+    def years(self) -> float:
+        return self.ages[1] - self.ages[0]
+
+
+class Evidence(Record):
+    """What one source says of a topic: a paper's verified finding, a table's row, or a claim of the user's."""
+
+    pmid: str  # or table:FILE, or prior:N
+    quote: str  # a paper's own words, a row's numbers, or the user's reason
     title: str
     year: int | None = None
     measure: Measure = "connectivity"
@@ -123,7 +144,16 @@ class Evidence(Record):
     ages_assumed: bool = False
     n: int | None = None
     partial: bool = False  # it is on only some of these connections, or on their number, so it gives no sign
-    precision: float = 0.8  # of the reader that found it
+    precision: float = 0.8  # of the reader that found it, or how sure the user is of a prior
+    kind: SourceKind = "paper"
+    section: str | None = None  # of a full text; None is the title and abstract
+    dataset: str | None = None
+    gsr: bool | None = None
+    method: Method | None = None
+    size: Size | None = None  # a table's
+    bounds: Bounds | None = None  # a prior's
+    differs: str | None = None  # how its method differs from the cohort's, for which it counts less
+    set_aside: str | None = None  # why it does not count for this cohort at all
 
 
 class EvidenceScope(Record):
@@ -147,3 +177,6 @@ class KnowledgeRecord(Record):
     scope: EvidenceScope | None = None
     evidence: tuple[Evidence, ...] = ()
     out_of_scope: bool = False  # it is insufficient, while several papers on it were dropped for their ages
+    basis: tuple[SourceKind, ...] = ("paper",)  # the kinds of source that the status rests on
+    size: Size | None = None  # pooled over the tables in scope, whatever the status
+    bounds: Bounds | None = None  # from a prior: in the measure's own unit, or a connection's correlation with age
