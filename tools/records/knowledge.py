@@ -45,6 +45,7 @@ Health = Literal["healthy", "patients", "both", "unknown"]
 Modality = Literal["resting_fmri", "other", "unknown"]
 Method = Literal["correlation", "partial_correlation", "ica", "other"]  # how connectivity was estimated
 SourceKind = Literal["paper", "table", "prior"]
+Shape = Literal["u", "inverted_u"]  # of a curve over age, whose direction is "mixed"
 Ages = tuple[float, float]
 Bounds = tuple[float, float]
 
@@ -93,6 +94,7 @@ class Finding(Record):
     ages: Ages | None = None
     sentences: tuple[int, ...]  # numbered from 0, which is the title
     n: int | None = None  # where it differs from the study's
+    shape: Shape | None = None
 
 
 class Topic(Record):
@@ -145,6 +147,7 @@ class Evidence(Record):
     n: int | None = None
     partial: bool = False  # it is on only some of these connections, or on their number, so it gives no sign
     precision: float = 0.8  # of the reader that found it, or how sure the user is of a prior
+    shape: Shape | None = None
     kind: SourceKind = "paper"
     section: str | None = None  # of a full text; None is the title and abstract
     dataset: str | None = None
@@ -177,6 +180,7 @@ class KnowledgeRecord(Record):
     scope: EvidenceScope | None = None
     evidence: tuple[Evidence, ...] = ()
     out_of_scope: bool = False  # it is insufficient, while several papers on it were dropped for their ages
+    shape: Shape | None = None  # where the studies agree on a curve, which bounds no sign
     basis: tuple[SourceKind, ...] = ("paper",)  # the kinds of source that the status rests on
     size: Size | None = None  # pooled over the tables in scope, whatever the status
     bounds: Bounds | None = None  # from a prior: in the measure's own unit, or a connection's correlation with age
