@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tools.anatomy.spelling import SIDES, Side, network_named, spell_out, split_words
+from tools.anatomy.spelling import SIDES, Side, network_named, spell_out, split_words, ventral_attention_apart
 from tools.anatomy.tables import Place, read_labels
 from tools.anatomy.vocabulary import TERMS, lineage, resolve_term
 from tools.records.base import Record
@@ -49,12 +49,13 @@ def understand_regions(rows: Sequence[Mapping[str, Any]]) -> tuple[Region, ...]:
     if not any(sides):
         sides = _sides_from_x(rows, points)
     may_infer = not any(_cell(row, "network") for row in rows)
-    regions = []
+    apart = ventral_attention_apart(names if may_infer else [_cell(row, "network") or str(row["name"]) for row in rows])
+    regions: list[Region] = []
     for name, row, label, side, point in zip(names, rows, read_labels(spellings), sides, points, strict=True):
         if label.term == "anterior_cingulate" and point and point[1] < _MID_CINGULATE_ENDS_MM:
             label = label._replace(term="posterior_cingulate")
         term, network, inferred = _overrule(label, _cell(row, "term"), _cell(row, "network"))
-        if inferred and not may_infer:
+        if (inferred and not may_infer) or apart[len(regions)]:
             network, inferred = None, False
         regions.append(Region(name=name, term=term, side=side, network=network, network_inferred=inferred, xyz=point))
     return tuple(regions)

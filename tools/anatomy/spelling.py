@@ -12,10 +12,14 @@ SIDES: dict[str, Side] = {"left": "left", "lh": "left", "l": "left", "right": "r
 _TOOL_WORDS = {"atlas", "ctx", "freesurfer", "roi", "schaefer2018"}
 _FILLER = {"and", "area", "bilateral", "cortex", "division", "gyrus", "lobule", "nucleus", "part", "proper", "the"}
 _BRACKETS = re.compile(r"\(([^()]*)\)")
+_VENTRAL_ATTENTION = "vent?(ral)?att(n|ention)"
+_POWER_OR_GORDON = re.compile(
+    "cingulo?operc|taskcontrol|(sm|somatomotor|sensorimotor)(hand|mouth)|memoryretrieval|medialparietal|parietooccip$"
+    "|cinguloparietal|retrosplenialtemporal|^con?$"
+)
 _SPELLINGS = {
     "default_mode": "default(mode)?|dmn",
-    "salience": "salience|sal(ience)?vent?(ral)?att(n|ention)|vent(ral)?att(n|ention)"
-    "|cingulo?operc(ular)?(taskcontrol)?",
+    "salience": f"salience|sal(ience)?vent?(ral)?att(n|ention)|{_VENTRAL_ATTENTION}|cingulo?operc(ular)?(taskcontrol)?",
     "frontoparietal": "frontoparietal(task)?(control)?|cont|executive(control)?|centralexecutive|fpn|fpcn",
     "dorsal_attention": "dors(al)?att(n|ention)",
     "sensorimotor": "(sensor[iy]motor|(sensory)?somatomotor|sommot|motor|smn)(hand|mouth|dorsal|lateral)?"
@@ -109,3 +113,16 @@ def leading_network(words: Sequence[str]) -> tuple[str | None, Sequence[str]]:
 
 def _match(key: str) -> str | None:
     return next((network for network, pattern in _PATTERNS.items() if pattern.fullmatch(key)), None)
+
+
+def ventral_attention_apart(names: Sequence[str]) -> list[bool]:
+    """Which of an atlas's network names or labels mean a ventral attention network that is not the salience network.
+
+    Yeo and Schaefer give that name to the salience network. Power and Gordon give it to lateral temporal,
+    temporoparietal and inferior frontal cortex, and their lists show themselves by their other networks.
+    """
+    keys = ["".join(word for word in spelling.words if not word.isdigit()) for spelling in spell_out(names)]
+    networks = {network_named(key) for key in keys}
+    lists_both = any(key.removesuffix("network") in ("salience", "sal", "sn") for key in keys)
+    is_apart = any(map(_POWER_OR_GORDON.search, keys)) or (lists_both and "limbic" not in networks)
+    return [is_apart and bool(re.match(f"{_VENTRAL_ATTENTION}|van\\d*$", key)) for key in keys]

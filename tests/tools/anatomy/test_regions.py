@@ -183,3 +183,24 @@ def test_any_text_is_kept_and_order_is_immaterial(names):
     regions = understand(*names)
     assert [region.name for region in regions] == names
     assert understand(*reversed(names)) == regions[::-1]
+
+
+@pytest.mark.parametrize(
+    ("networks", "expected"),
+    [
+        (["Ventral Attention", "Cingulo-opercular Task Control", "Salience"], [None, "salience", "salience"]),
+        (["VentralAttn", "SMhand"], [None, "sensorimotor"]),
+        (["VAN", "CO"], [None, "salience"]),
+        (["ventral attention", "salience"], [None, "salience"]),
+        (["Ventral Attention", "Default"], ["salience", "default_mode"]),
+        (["Ventral Attention", "Salience", "Limbic"], ["salience", "salience", "limbic"]),
+    ],
+)
+def test_only_yeo_s_ventral_attention_is_the_salience_network(networks, expected):
+    regions = understand_regions([{"name": f"p{n}", "network": name} for n, name in enumerate(networks)])
+    assert [region.network for region in regions] == expected
+
+
+def test_gordon_s_labels_alone_show_whose_ventral_attention_it_is():
+    regions = understand_regions([{"name": name} for name in ("L_VentralAttn_1", "R_CinguloOperc_2")])
+    assert [region.network for region in regions] == [None, "salience"]

@@ -8,44 +8,79 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from tools.literature.errors import LiteratureError
-from tools.literature.formats import json_lines, pubmed, ris
+from tools.literature.formats import exports, json_lines, pubmed
 from tools.literature.formats.fields import DASH
+from tools.literature.validation import each_study_once
 from tools.records.knowledge import Paper
 
 MOST_BYTES = 1 << 30
-_FORMATS: tuple[tuple[str, Callable[[str], list[Paper]]], ...] = (
-    (r"\A\s*<", pubmed.parse_xml),
-    (r"\A\s*[\[{]", json_lines.parse),
-    (rf"^TY{DASH}", ris.parse),
-    (rf"^PMID{DASH}", pubmed.parse_medline),
-)
+Parser = Callable[[str], list[Paper]]
+
+# How a line that starts or ends a record looks in each format.
+_FORMATS: dict[str, tuple[str, Parser]] = {
+    "PubMed XML": (r"[ \t]*<(?:\?xml |Pubmed(?:Book)?Article)", pubmed.parse_xml),
+    "JSON": (r'\[?\{\s*"|\[\s*\{', json_lines.parse),
+    "RIS": (rf"[ \t]*(?:TY|ER){DASH}", exports.parse_ris),
+    "MEDLINE": (rf"PMID{DASH}", pubmed.parse_medline),
+    "BibTeX": (r"[ \t]*@[A-Za-z]+ ?\{[^\s,]*,", exports.parse_bibtex),
+}
+_EXPORTED_HEADER = r'\n(?:PT\tAU\t|"?(?:Authors|Key|Title|PMID)"?,(?i:.*\babstract))'
+_FROM_ENDNOTE = 'In EndNote, export with the output style "RefMan (RIS) Export"'
+_FROM_PUBMED = 'In PubMed, choose Save and the format "PubMed"'
+_OTHER_EXPORTS = {
+    r"<xml>\s*<records>": ("EndNote XML", _FROM_ENDNOTE),
+    r"^%0 \w": ("EndNote's tagged format (.enw)", f"{_FROM_ENDNOTE}. Google Scholar's exports have no abstracts"),
+    r"\AFN .*\nVR |\APT \w\n": ("Web of Science plain text", 'Export "RIS" or "Tab delimited file", with abstracts'),
+    r"\APMID,Title,Authors,Citation": ("PubMed's CSV, which has no abstracts", _FROM_PUBMED),
+    r"\A1[.:] (?s:.*)\bPMID: \d": ("PubMed's abstract or summary text", _FROM_PUBMED),
+    r"\AScopus\nEXPORT DATE": ("Scopus plain text", 'Export "RIS" or "CSV", with abstracts'),
+    r"<pmc-articleset|<article[ >]": ("a full text", "Give it, or its folder, to --full-text"),
+}
 
 
 def read_papers(path: Path) -> list[Paper]:
     """The file's papers, each once."""
-    with located(path, "Export it again as PubMed XML, .nbib, RIS or JSON Lines"):
+    with located(path, "Export it again, with abstracts, as PubMed XML, .nbib, RIS, BibTeX, CSV or JSON Lines"):
         text = read_text(path)
-        parse = next((parse for sign, parse in _FORMATS if re.search(sign, text[:10_000], re.M)), None)
+        start = text[:10_000].lstrip()
+        parse = _parser(text)
+        if parse in (None, pubmed.parse_xml) or start.startswith("PMID,"):
+            for sign, (name, remedy) in _OTHER_EXPORTS.items():
+                if re.search(sign, start, re.M):
+                    raise LiteratureError(f"{path}: expected a file of abstracts, found {name}. {remedy}.")
         papers = parse(text) if parse else []
         if not papers:
-            raise ValueError(f"expected bibliographic records, found none (it starts with {text[:30]!r})")
+            raise ValueError(f"expected bibliographic records, found none (it starts with {start[:30]!r})")
         if not any(paper.abstract for paper in papers):
             raise ValueError("expected abstracts, but no record has one")
-    merged: dict[str, Paper] = {}
-    for paper in papers:
-        merged[paper.pmid] = _merge(merged[paper.pmid], paper) if paper.pmid in merged else paper
-    return list(merged.values())
+        return each_study_once(papers)
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    """A file's content, unpacked if it is gzipped. One that is too large is refused before it is held in memory."""
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"\x1f\x8b"
+    with (gzip.open if zipped else open)(path, "rb") as file:
+        file.seek(most)
+        if file.read(1):
+            raise ValueError(f"expected at most {most >> 20} MB")
+        file.seek(0)
+        return file.read()
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 or cp1252 as text. Files that were joined have a byte order mark in the middle too."""
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise ValueError("expected text in one encoding (UTF-8, UTF-16 or cp1252), found other bytes")
+    return str(text).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    with (gzip.open if zipped else open)(path, "rt", encoding="utf-8-sig") as file:
-        text = file.read(MOST_BYTES + 1) if zipped or path.stat().st_size <= MOST_BYTES else None
-    if text is None or len(text) > MOST_BYTES:
-        raise ValueError(f"expected at most {MOST_BYTES >> 20} MB of text")
-    return text
+    return decode(read_bytes(path, MOST_BYTES))
 
 
 def file_digest(path: Path) -> str:
@@ -58,8 +93,10 @@ def located(path: Path, remedy: str) -> Iterator[None]:
     """Turns whatever goes wrong with a file into one error that names it."""
     try:
         yield
-    except UnicodeDecodeError:
-        raise LiteratureError(f"{path}: expected UTF-8 text. Save it again as UTF-8.") from None
+    except LiteratureError:
+        raise
+    except RecursionError:
+        raise LiteratureError(f"{path}: expected flat records, but it is nested too deeply. {remedy}.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise LiteratureError(f"{path}: expected a whole gzip file, but it is damaged. Copy it again.") from None
     except OSError as error:
@@ -68,9 +105,14 @@ def located(path: Path, remedy: str) -> Iterator[None]:
         raise LiteratureError(f"{path}: {error}. {remedy}.") from None
 
 
-def _merge(first: Paper, second: Paper) -> Paper:
-    """Two exports of one record. The later one may know of a retraction that the earlier does not."""
-    update = {name: value for name, value in second if not getattr(first, name)}
-    for name in ("publication_types", "notices"):
-        update[name] = tuple(dict.fromkeys(getattr(first, name) + getattr(second, name)))
-    return first.model_copy(update=update)
+def _parser(text: str) -> Parser | None:
+    """Each parser passes over what it does not know, so a file in two formats would lose papers without a word."""
+    lines = "\n" + text
+    signs = {name: re.search(rf"\n(?:{sign})", lines, re.M) for name, (sign, _) in _FORMATS.items()}
+    found = {name: _FORMATS[name][1] for name, sign in signs.items() if sign}
+    first = min((sign.start() for sign in signs.values() if sign), default=len(text))
+    if exports.find_header(text[:first]) or re.search(_EXPORTED_HEADER, lines):
+        found["a table"] = exports.parse_table
+    if len(found) > 1:
+        raise ValueError(f"expected one format, found {' joined with '.join(found)}")
+    return next(iter(found.values()), json_lines.parse if re.match(r"\s*[\[{]", text) else None)

@@ -1,30 +1,33 @@
 """JSON Lines: an object a line, with the fields of `Paper`. Other fields are ignored."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from tools.literature.formats.fields import make_paper
 from tools.records.knowledge import Paper
 
+_NEXT = re.compile(r"\S")
+
 
 def objects(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each line's number and object. A file that is one JSON array is taken too, and its items are numbered."""
-    try:
-        whole = text.lstrip().startswith("[")
-        rows = enumerate(json.loads(text) if whole else text.split("\n"), start=1)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"line {error.lineno}: expected JSON ({error.msg})") from None
-    for number, row in rows:
-        if not whole and not row.strip():
-            continue
+    """Each object, with the line on which it starts. An array's items are taken too, and numbered on from its line."""
+    decoder, end, line, counted = json.JSONDecoder(), 0, 1, 0
+    while start := _NEXT.search(text, end):
+        line, counted = line + text.count("\n", counted, start.start()), start.start()
         try:
-            value = row if whole else json.loads(row)
+            value, end = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
-            raise ValueError(f"line {number}: expected one whole JSON object a line ({error.msg})") from None
-        if not isinstance(value, dict):
-            raise ValueError(f"line {number}: expected a JSON object, found {type(value).__name__}")
-        yield number, {key.strip().lower(): item for key, item in value.items()}
+            raise ValueError(f"line {line}: expected one whole JSON object a line ({error.msg})") from None
+        for number, row in enumerate(value if isinstance(value, list) else [value], start=line):
+            if not isinstance(row, dict):
+                raise ValueError(f"line {number}: expected a JSON object, found {type(row).__name__}")
+            yield number, plain_keys(row)
+
+
+def plain_keys(row: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in row.items()}
 
 
 def parse(text: str) -> list[Paper]:

@@ -25,8 +25,9 @@ _TAG = re.compile(rf"([A-Z]{{2,4}}){DASH}(.*)")
 
 def parse_xml(text: str) -> list[Paper]:
     """The file may hold several replies, one after another."""
+    documents = re.split(r"(?=<\?xml )|(?<=</PubmedArticleSet>)", text)
     try:
-        roots = [fromstring(document) for document in re.split(r"(?=<\?xml )", text) if document.strip()]
+        roots = [fromstring(document) for document in documents if document.strip()]
     except ParseError as error:
         raise ValueError(f"expected whole PubMed XML, but found {error}") from None
     return [article_to_paper(article) for root in roots for article in articles(root)]
@@ -70,7 +71,12 @@ def _text(node: Element | None) -> str:
 
 
 def parse_medline(text: str) -> list[Paper]:
-    records = re.split(rf"^(?=PMID{DASH})", text, flags=re.M)[1:]
+    """Where exports were joined, a record may start at the end of another's last line."""
+    records = re.split(rf"^(?=PMID{DASH})|(?=PMID- \d+ *$)", text, flags=re.M)[1:]
+    if merged := next((record for record in records if len(re.findall(rf"^TI{DASH}", record, re.M)) > 1), None):
+        raise ValueError(
+            f"expected each record to start with its PMID, found two titles under {merged.splitlines()[0]}"
+        )
     return [_medline_paper(Medline.read(_regular_lines(record))) for record in records]
 
 
