@@ -86,7 +86,8 @@ def open_agent(
             reader, manifest, library = None, recording.manifest(), Replay(recording, store)
             assert manifest
         else:
-            source, reader = _source(settings, eutils, cache, max_age_s), reader or choose_reader(settings)
+            source = _source(settings, eutils, cache, max_age_s)
+            reader = reader or choose_reader(settings, source.exported if isinstance(source, Corpus) else None)
             manifest = _manifest(settings, source, reader)
             library = Library(source, stack.enter_context(closing(PassageIndex())), store, manifest, max_age_s)
         if folder:

@@ -1,7 +1,10 @@
 """A user's own findings as a reader, and the same form as the output of `read`."""
 
+import logging
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -9,9 +12,10 @@ from pydantic import BaseModel, ValidationError, field_validator, model_validato
 
 from agents.readers.reader import AuditedReader
 from tools.anatomy.vocabulary import TERMS, resolve_term
-from tools.literature.formats.fields import clean_pmid
+from tools.literature.errors import LiteratureError
+from tools.literature.formats.fields import clean_id
 from tools.literature.formats.files import file_digest, located, read_text
-from tools.literature.formats.json_lines import objects
+from tools.literature.formats.json_lines import objects, plain_keys
 from tools.literature.scope import FOLLOWS_PEOPLE
 from tools.literature.sentences import passage, sentence_spans
 from tools.records.inquiry import Part, Reading
@@ -28,6 +32,8 @@ from tools.records.knowledge import (
     StudyScope,
     StudyType,
 )
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 UNREAD = "unread"  # why a line has no findings, where the reader that wrote it failed
 _SCOPE_WHEN_NONE = {
@@ -54,8 +60,15 @@ class Stated(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _topic_names_the_measure(cls, row: Any) -> Any:
-        if not isinstance(row, dict) or row.get("measure") or not row.get("topic"):
+    def _as_typed(cls, row: Any) -> Any:
+        """Names and values count in any case, and a topic may stand for its measure."""
+        if not isinstance(row, dict):
+            return row
+        row = {
+            key: value.strip().lower() or None if isinstance(value, str) and key != "quote" else value
+            for key, value in plain_keys(row).items()
+        }
+        if row.get("measure") or not row.get("topic"):
             return row
         measures = [measure for measure, theme in THEME_OF.items() if row["topic"] in (measure, theme)]
         if len(measures) != 1:
@@ -86,7 +99,12 @@ class Line(BaseModel):
     @field_validator("pmid", mode="before")
     @classmethod
     def _identifier(cls, value: object) -> str:
-        return clean_pmid(str(value)) or str(value)
+        return clean_id(str(value)) or str(value).strip()
+
+    @field_validator("why_none")
+    @classmethod
+    def _in_any_case(cls, why: str | None) -> str | None:
+        return why and why.strip().lower()
 
 
 class FindingsFile(AuditedReader):
@@ -95,6 +113,7 @@ class FindingsFile(AuditedReader):
     precision = 0.95  # an assumption: people err too
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._lines: dict[str, list[Line]] = defaultdict(list)
         with located(path, "Correct that line"):
             for number, row in objects(read_text(path)):
@@ -116,10 +135,31 @@ class FindingsFile(AuditedReader):
     def stated(self, pmid: str) -> list[Stated]:
         return [finding for line in self._lines.get(pmid, []) for finding in line.findings]
 
+    def check_ids(self, papers: Sequence[Paper] | None) -> None:
+        """Refuses findings that would be lost for their id. `papers` is None for PubMed, which may hold any PMID."""
+        known = {name for paper in papers or () for name in _ids(paper)}
+        stating = [pmid for pmid in self._lines if self.stated(pmid)]
+        lost = [pmid for pmid in stating if not (clean_id(pmid) if papers is None else pmid in known)]
+        if not lost:
+            return
+        problem = f"{self._path}: {len(lost)} of the ids with findings match no paper, such as {lost[0]}"
+        quotes = {" ".join(finding.quote.split()) for pmid in lost for finding in self.stated(pmid)} - {""}
+        for paper in papers or ():
+            text = " ".join(f"{paper.title} {paper.abstract}".split())
+            if self._lines.keys().isdisjoint(_ids(paper)) and any(quote in text for quote in quotes):
+                raise LiteratureError(
+                    f"{problem}. Their quotes are in other papers, such as {paper.pmid}. Correct the ids."
+                )
+        if papers is None or lost == stating:
+            raise LiteratureError(f"{problem}. Give each paper's PMID or DOI, and the papers that were read.")
+        _warn_once(f"{problem}. Their papers are not in the literature, so they are left out.")
+
     def read(self, paper: Paper, part: Part) -> Reading:
-        if paper.pmid in self._unread:
+        names = [name for name in _ids(paper) if name in self._lines]
+        if names and self._unread.issuperset(names):
             return Reading(failed=True)
-        lines, stated = self._lines.get(paper.pmid), self.stated(paper.pmid)
+        lines = [line for name in names for line in self._lines[name]]
+        stated = [finding for line in lines for finding in line.findings]
         if part == "scope":
             return Reading(scope=_scope(stated, lines[0].why_none if lines else None))
         located_quotes = [(finding, _sentences_of(finding.quote, paper)) for finding in stated]
@@ -155,6 +195,10 @@ def why_none(study: StudyScope) -> str | None:
         if sign.model_dump(exclude_defaults=True).items() <= dict(study).items()
     )
     return next(ruled_out, None)
+
+
+def _ids(paper: Paper) -> list[str]:
+    return list(dict.fromkeys([paper.pmid, f"doi:{paper.doi.lower()}" if paper.doi else paper.pmid]))
 
 
 def _line(number: int, row: dict[str, Any]) -> Line:

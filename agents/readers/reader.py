@@ -1,6 +1,7 @@
 """What the agent asks of a reader. A reader sees one paper and no question, so a paper is read once."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Protocol
 
 from agents.settings import AgentSettings
@@ -51,12 +52,14 @@ class AuditedReader(ABC):
         return self.read(paper, "findings").findings
 
 
-def choose_reader(settings: AgentSettings) -> Reader:
-    """The reader that the settings name. Each is imported only when chosen, since two are slow to import."""
+def choose_reader(settings: AgentSettings, papers: Sequence[Paper] | None = None) -> Reader:
+    """The reader that the settings name, for these `papers` or else for PubMed's. Two are slow to import."""
     if settings.findings:
         from agents.readers.findings_file import FindingsFile
 
-        return FindingsFile(settings.findings)
+        findings = FindingsFile(settings.findings)
+        findings.check_ids(papers)
+        return findings
     if settings.llm:
         from agents.readers.llm.reader import LlmReader
 

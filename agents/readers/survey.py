@@ -22,7 +22,7 @@ def survey(
 ) -> tuple[list[dict[str, Any]], Usage]:
     """A line for each paper, in the form of a findings file. The readings are cached as a run's are."""
     disable_tracing()
-    reader = choose_reader(settings)
+    reader = choose_reader(settings, papers)
     lines = []
     with closing(Readings(reader, settings, Store(cache_folder(settings.cache)))) as read:
         for start in range(0, len(papers), BATCH):

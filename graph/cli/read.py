@@ -13,7 +13,7 @@ from graph.runs.options import reader_options
 
 @takes(reader_options)
 def read(
-    papers: Annotated[Path, typer.Argument(help="PubMed XML, .nbib, RIS or JSON Lines, plain or gzipped.")],
+    papers: Annotated[Path, typer.Argument(help="PubMed XML, .nbib, RIS, BibTeX, CSV or JSON Lines.")],
     out: Annotated[Path, typer.Option(help="Where to write the findings, as JSON Lines.", metavar="FILE")],
     overwrite: Overwrite = False,
     **options: Any,

@@ -39,8 +39,9 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
     if agent.replay:
         ids = list(Recording.open(agent.replay).papers)
     else:
-        choose_reader(agent)
-        ids = [] if agent.literature in (PUBMED, PRACTICE) else [p.pmid for p in read_papers(Path(agent.literature))]
+        papers = None if agent.literature in (PUBMED, PRACTICE) else read_papers(Path(agent.literature))
+        choose_reader(agent, papers)
+        ids = [paper.pmid for paper in papers or ()]
     if not cohort.invented and (agent.literature == PRACTICE or any(pmid.startswith("demo:") for pmid in ids)):
         raise InputError(
             f"{agent.replay or agent.literature}: the practice corpus is invented, and cannot be evidence about a real "

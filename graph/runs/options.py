@@ -118,7 +118,9 @@ def reader_options(
 def literature_options(
     literature: Annotated[
         str | Path | None,
-        _literature("PubMed, or a file of abstracts: PubMed XML, .nbib, RIS or JSON Lines.", "pubmed|FILE"),
+        _literature(
+            "PubMed, or a file of abstracts: PubMed XML, .nbib, RIS, BibTeX, CSV or JSON Lines.", "pubmed|FILE"
+        ),
     ] = None,
     replay: Annotated[Path | None, _literature("Answer from an earlier run's literature folder alone.", "DIR")] = None,
     cutoff: Annotated[datetime | None, _literature("Leave out papers published after this day.", "YYYY-MM-DD")] = None,

@@ -14,8 +14,9 @@ class Corpus:
 
     def __init__(self, path: Path, cutoff: date | None = None) -> None:
         self.name = f"file {file_digest(path)}"
+        self.exported = read_papers(path)
         # Later papers must not take the places of earlier ones in a ranking. Their retractions still count.
-        self.papers = [paper for paper in with_notices(read_papers(path)) if not is_after(paper, cutoff)]
+        self.papers = [paper for paper in with_notices(self.exported) if not is_after(paper, cutoff)]
         self._matching: dict[Clause, frozenset[int]] = {}
         self._phrases: dict[str, frozenset[int]] = {}
 

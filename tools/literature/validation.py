@@ -237,7 +237,8 @@ def _differ(first: Paper, second: Paper) -> bool:
 
 
 def _likeness(first: str | None, second: str | None) -> float:
-    return SequenceMatcher(None, *(_folded(_COPYRIGHT.sub("", text or "")) for text in (first, second))).ratio()
+    ours, theirs = (_folded(_COPYRIGHT.sub("", text or "")) for text in (first, second))
+    return SequenceMatcher(None, ours, theirs).ratio()
 
 
 def _merge(first: Paper, second: Paper) -> Paper:

@@ -61,3 +61,36 @@ def test_a_reader_is_scored_on_the_labelled_papers_alone(tmp_path):
     found = file("found", [[FINDING], [FINDING | {"direction": "increase"}], [FINDING], [FINDING]])
     expected = {"labelled": 2, "found": 3, "right": 1, "wrong_signs": 1, "precision": 1 / 3, "recall": 0.5}
     assert score(labels, found) == expected
+
+
+def test_names_and_values_count_in_any_case(tmp_path):
+    typed = {" A": "dmn ", "B": "DMN", "Direction ": " Decrease", "STAGE": "Adult", "Quote": "Connectivity", "side": ""}
+    file = FindingsFile(write_lines(tmp_path / "f", [{"PMID": " demo:1", "Findings": [typed]}]))
+    assert [(one.b, one.direction, one.side) for one in file.findings(paper(1))] == [("default_mode", "decrease", None)]
+
+
+@pytest.mark.parametrize("name", ["doi:10.0000/ab", "10.0000/AB", "https://doi.org/10.0000/Ab"])
+def test_a_paper_may_be_named_by_its_doi(tmp_path, name):
+    file = FindingsFile(write_lines(tmp_path / "f", [{"pmid": name, "findings": [FINDING]}]))
+    file.check_ids([paper(1, doi="10.0000/aB")])
+    assert len(file.findings(paper(1, doi="10.0000/aB"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("ids", "papers", "message"),
+    [
+        (["demo:8"], [paper(1, "Nothing.")], "match no paper, such as demo:8"),
+        (["demo:1", "demo:22"], [paper(1), paper(2)], "quotes are in other papers, such as demo:2"),
+        (["1", "Doe 2020"], None, "such as Doe 2020"),
+    ],
+)
+def test_findings_that_would_be_lost_for_their_ids_are_refused(tmp_path, ids, papers, message):
+    file = FindingsFile(write_lines(tmp_path / "f", [{"pmid": name, "findings": [FINDING]} for name in ids]))
+    with pytest.raises(LiteratureError, match=message):
+        file.check_ids(papers)
+
+
+def test_findings_of_papers_outside_the_literature_are_named(tmp_path, caplog):
+    lines = [{"pmid": f"demo:{number}", "findings": [FINDING]} for number in (1, 2)]
+    FindingsFile(write_lines(tmp_path / "f", lines)).check_ids([paper(1)])
+    assert "such as demo:2" in caplog.text

@@ -72,7 +72,7 @@ def from_names(names):
 @pytest.mark.parametrize(("path", "column"), LABELS)
 def test_labels_are_mapped_from_their_names_alone(shared, path, column):
     regions = from_names(read(shared, path, None if isinstance(column, int) else 0)[str(column)])
-    named = [region for region in regions if "_None_" not in region.name]
+    named = [region for region in regions if not ("_None_" in region.name or "_VentralAttn_" in region.name)]
     mapped = sum(region.recognised for region in regions)
     print(f"\n{path} {column}: {mapped}/{len(named)} mapped, {sum(bool(r.term) for r in regions)} with a region term")
     assert mapped == sum(region.recognised for region in named)

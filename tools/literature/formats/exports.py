@@ -9,6 +9,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import rispy
 
@@ -42,7 +43,8 @@ _ABOUT_ANOTHER = re.compile(
 # PubMed's name for each type, and how a type, a keyword or a note says it.
 _TYPES = {
     "Retracted Publication": r"\W*(?:retracted|withdrawn)(?: (?:publication|article|paper|item)\b.*| (?:on|in|by) .*"
-    r"|[^\w ].*| \W.*)?|.*\b(?:this (?:\w+ )?(?:has been|was) (?:retracted|withdrawn)|retracted (?:publication|article))\b.*",
+    r"|[^\w ].*| \W.*)?|.*\b(?:this (?:\w+ )?(?:has been|was) (?:retracted|withdrawn)"
+    r"|retracted (?:publication|article))\b.*",
     "Retraction Notice": "retraction (?:notice|of publication)",
     "Published Erratum": "(?:published )?erratum",
     "Meta-Analysis": "meta.analysis",
@@ -102,7 +104,7 @@ def parse_table(text: str) -> list[Paper]:
     """A header may recur, with other columns, where exports were joined."""
     start, delimiter = find_header(text) or (0, ",")
     # Web of Science quotes nothing, so a quotation mark there is part of the text.
-    quoting = csv.QUOTE_NONE if text.startswith("PT\t", start) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if text.startswith("PT\t", start) else csv.QUOTE_MINIMAL
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     rows = csv.reader(io.StringIO(text[start:]), delimiter=delimiter, quoting=quoting, strict=True)
     header: list[str] = []

@@ -11,7 +11,7 @@ DASH = r"[ \xa0]*[-\u2013\u2014](?:[ \xa0]|$)"
 
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d")
-_PMID = re.compile(r"(?:PMID:?\s*|MEDLINE:|\S*pubmed\S*/)?0*(\d+)(?:\.0|/)?|(demo:\d+|doi:10\.\S+)", re.I)
+_PMID = re.compile(r"(?:PMID:?\s*|MEDLINE:|\S*pubmed\S*/)?0*(\d+)(?:\.0|/)?", re.I)
 
 
 def make_paper(
@@ -28,7 +28,7 @@ def make_paper(
     notices: Iterable[str],
 ) -> Paper:
     """A paper without a PMID goes by its DOI. With neither it is kept, for validation to drop with that reason."""
-    found_doi, year, number = _DOI.search(doi or ""), _YEAR.search(date or ""), clean_pmid(pmid or "")
+    found_doi, year, number = _DOI.search(doi or ""), _YEAR.search(date or ""), clean_id(pmid or "")
     fallback = f"doi:{found_doi[0].lower()}" if found_doi else f"unidentified:{content_id(title or '', abstract or '')}"
     return Paper(
         pmid=number or fallback,
@@ -44,9 +44,14 @@ def make_paper(
     )
 
 
-def clean_pmid(text: str) -> str | None:
-    found = _PMID.fullmatch(text.strip())
-    return (found[1] or found[2]) if found else None
+def clean_id(text: str) -> str | None:
+    """A paper's id from a PMID or a DOI as people write them, or from a link to either."""
+    text = text.strip()
+    if found := _PMID.fullmatch(text):
+        return found[1]
+    if found := re.fullmatch(rf"(?:doi: ?|\S*doi\.org/)?({_DOI.pattern})", text, re.I):
+        return f"doi:{found[1].lower()}"
+    return text if re.fullmatch(r"demo:\d+|file:.+", text) else None
 
 
 def _distinct(values: Iterable[str]) -> tuple[str, ...]:
