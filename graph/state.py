@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from model.settings import GraphTrial
 from tools.records.inquiry import Usage
 from tools.records.revision import Constraint, Gate, LoopRecord, Review
 from tools.records.summary import LoopSummary, StopReason
@@ -20,6 +21,7 @@ class Promotion(BaseModel):
 class State(BaseModel):
     loop: int = 0
     stop_reason: StopReason | None = None
+    graph_trial: GraphTrial | None = None
     signal_p: float = 1.0
     usage: Usage = Usage()
 

@@ -1,5 +1,7 @@
 """Edges are the upper triangle of a matrix, row by row."""
 
+from functools import cache
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,19 +9,23 @@ from torch import Tensor
 
 def to_edges(matrices: Tensor) -> Tensor:
     """... x R x R to ... x E."""
-    regions = matrices.shape[-1]
-    rows, columns = torch.triu_indices(regions, regions, 1, device=matrices.device)
-    return matrices.flatten(-2).index_select(-1, rows * regions + columns)
+    return matrices.flatten(-2).index_select(-1, _indices(matrices.shape[-1], matrices.device)[0])
 
 
 def to_matrices(edges: Tensor, diagonal: float = 0.0) -> Tensor:
     """... x E to ... x R x R, filling both triangles."""
     regions = (1 + round((1 + 8 * edges.shape[-1]) ** 0.5)) // 2
-    rows, columns = torch.triu_indices(regions, regions, 1, device=edges.device)
-    source = torch.full((regions, regions), len(rows), device=edges.device)
-    source[rows, columns] = source[columns, rows] = torch.arange(len(rows), device=edges.device)
     padded = torch.nn.functional.pad(edges, (0, 1), value=diagonal)
-    return padded.index_select(-1, source.flatten()).unflatten(-1, (regions, regions))
+    return padded.index_select(-1, _indices(regions, edges.device)[1]).unflatten(-1, (regions, regions))
+
+
+@cache
+def _indices(regions: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Each edge's place in a flattened matrix, and each place's edge. The diagonal's is one past the last."""
+    rows, columns = torch.triu_indices(regions, regions, 1, device=device)
+    source = torch.full((regions, regions), len(rows), device=device)
+    source[rows, columns] = source[columns, rows] = torch.arange(len(rows), device=device)
+    return rows * regions + columns, source.flatten()
 
 
 def edge_numbers(pairs: np.ndarray, regions: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Settings of the predictor and its training."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveFloat, Pos
 class ModelSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    architecture: Literal["two_path", "paper"] = "two_path"
+    architecture: Literal["auto", "linear", "two_path", "paper"] = "auto"  # a trial chooses linear or two_path
     module: str | None = Field(None, pattern=r"^.+:\w+$", description="A user's module, which replaces ours.")
     module_arguments: dict[str, JsonValue] = {}
     seeds: int = Field(5, ge=3, description="Discovery seeds. As many again are kept for confirmation.")
@@ -22,3 +22,30 @@ class ModelSettings(BaseModel):
     max_steps: PositiveInt = 1000
     check_every: PositiveInt = 20
     patience: PositiveInt = 5
+    trial_steps: PositiveInt = 100
+
+    @property
+    def needs_trial(self) -> bool:
+        return self.architecture == "auto" and not self.module
+
+    def with_graph(self, kept: bool) -> Self:
+        return self.model_copy(update={"architecture": "two_path" if kept else "linear"})
+
+
+class GraphTrial(BaseModel):
+    """The linear path with and without a briefly trained graph path, on the training people that one seed left out."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kept: bool
+    steps: int
+    people: int
+    mae_without: float
+    mae_with: float
+
+    def __str__(self) -> str:
+        return (
+            f"The graph path was {'kept' if self.kept else 'dropped'}: in a trial of {self.steps} steps, the MAE of "
+            f"{self.people} left-out training people was {self.mae_with:.2f} years with it and {self.mae_without:.2f} "
+            f"without, which is {'a' if self.kept else 'no'} clear gain."
+        )

@@ -6,6 +6,7 @@ from graph.context import Context
 from graph.runs.folder import stage_file, weights_file
 from graph.state import State, Update, update
 from model.predictors.build import dump_weights
+from model.training.parent import try_graph_path
 from tools.analyses.catalogue import topics
 from tools.explain.discover import consolidate, signal_p_value
 from tools.records.inquiry import Usage
@@ -14,16 +15,21 @@ from tools.records.revision import LoopRecord, record_id
 
 def train(state: State, runtime: Runtime[Context]) -> Update:
     run, settings = runtime.context, runtime.context.settings
+    model, trial = settings.model, None
+    if model.needs_trial:
+        with run.progress("Trying the graph path", None):
+            trial = try_graph_path(run.training, settings.discovery_seeds[0], model)
+        model = model.with_graph(trial.kept)
     for name, title, scans, seeds in (
         (weights_file(0), "discovery", run.training, settings.discovery_seeds),
         (weights_file(0, "confirmation"), "confirmation", run.confirmation_training, settings.confirmation_seeds),
     ):
         if not run.folder.has(name):
-            with run.progress(f"Training {len(seeds)} {title} seeds", settings.model.max_steps) as advance:
-                run.folder.write_bytes(name, dump_weights(run.steps.fit(scans, seeds, settings.model, advance)))
+            with run.progress(f"Training {len(seeds)} {title} seeds", model.max_steps) as advance:
+                run.folder.write_bytes(name, dump_weights(run.steps.fit(scans, seeds, model, advance)))
     p_value = signal_p_value(run.model(0).training, settings.seed)
     stop = "no_signal" if p_value > settings.explain.signal_alpha else "max_loops" if settings.loops == 0 else None
-    return update(signal_p=p_value, stop_reason=stop)
+    return update(graph_trial=trial, signal_p=p_value, stop_reason=stop)
 
 
 def explain(state: State, runtime: Runtime[Context]) -> Update:

@@ -46,6 +46,7 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
         selected_loop=selected,
         loops=state.history,
         first_validation_mae=first_mae,
+        graph_trial=state.graph_trial,
         signal_p=state.signal_p,
         usage=state.usage,
         **dict(evaluation),

@@ -10,6 +10,8 @@ from graph.report.phrases import counted, interval
 from graph.settings import INVENTED
 
 ARCHITECTURES = {
+    "auto": "a tangent-space ridge path, with a TransformerConv graph path if a short trial favoured one",
+    "linear": "a tangent-space ridge regression under a rising output link",
     "two_path": "a tangent-space ridge path beside a TransformerConv graph path",
     "paper": "a two-layer TransformerConv graph network",
 }
@@ -25,6 +27,8 @@ def methods(run: Contents) -> str:
 def _model(run: Contents) -> Iterator[str]:
     manifest, settings = run.manifest, run.manifest.settings
     model, people = settings.model, manifest.subjects
+    if trial := run.summary and run.summary.graph_trial:
+        model = model.with_graph(trial.kept)
     predictor = f"the module {PurePath(model.module).name}" if model.module else ARCHITECTURES[model.architecture]
     yield (
         f"Age was predicted from resting-state functional connectivity among {len(manifest.regions)} regions with "
@@ -40,6 +44,8 @@ def _model(run: Contents) -> Iterator[str]:
         f"The predictor was {predictor}, averaged over {model.seeds} seeds. Another {model.seeds} seeds took part in "
         "no decision, and served to confirm explanations."
     )
+    if trial:
+        yield str(trial)
 
 
 def _literature(run: Contents) -> Iterator[str]:

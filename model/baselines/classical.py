@@ -40,8 +40,7 @@ class EdgePredictor:
         self, training: Scans, seeds: Sequence[int], build: Callable[[int], Estimator], encoder: Encoder
     ) -> None:
         self.seeds = tuple(seeds)
-        self.encoder = encoder.to(training.matrices)
-        encoder.fit(training.matrices, training.baseline)
+        self.encoder = encoder = encoder.to(training.matrices).fit(training.matrices, training.baseline)
         edges = to_edges(encoder(training.matrices)).double()
         self.centre, self.spread = edges.mean(0), float(edges.var(0).mean().sqrt()) or 1.0
         self.age_mean, self.age_spread = float(training.ages.mean()), float(training.ages.std()) or 1.0

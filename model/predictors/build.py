@@ -21,7 +21,8 @@ def build_network(settings: ModelSettings, seeds: Sequence[int], regions: int) -
         build = partial(import_factory(settings.module), regions, **settings.module_arguments)
         network = StackedModules(seeds, regions, build)
     else:
-        network = {"two_path": TwoPath, "paper": PaperPredictor}[settings.architecture](seeds, regions, settings)
+        network = (PaperPredictor if settings.architecture == "paper" else TwoPath)(seeds, regions, settings)
+    network.settings = settings
     return network.eval().requires_grad_(False)
 
 
@@ -43,6 +44,8 @@ def dump_weights(network: Network) -> bytes:
 
 def load_network(weights: bytes, settings: ModelSettings, seeds: Sequence[int], device: str = "cpu") -> Network:
     state = safetensors.torch.load(weights)
+    if settings.needs_trial:
+        settings = settings.with_graph(any(name.startswith("graph.") for name in state))
     network = build_network(settings, seeds, len(state["encoder.baseline"]))
     network.load_state_dict(state)
     return network.to(device)

@@ -1,12 +1,15 @@
 """The fixed first stage of a predictor, which all seeds share and no training changes."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
 from model.devices import across_cores
+from model.edges import to_edges, to_matrices
+from model.scans import chunks
 
 
 class Encoder(nn.Module):
@@ -18,8 +21,10 @@ class Encoder(nn.Module):
         super().__init__()
         self.register_buffer("baseline", torch.zeros(regions, regions))
 
-    def fit(self, matrices: Tensor, baseline: Tensor) -> None:
+    def fit(self, matrices: Tensor, baseline: Tensor) -> Self:
+        """The fitted encoder: this one, or an equal one that has already encoded these matrices."""
         self.baseline.copy_(baseline)
+        return self
 
     def forward(self, matrices: Tensor) -> Tensor:
         return matrices
@@ -31,6 +36,11 @@ class Encoder(nn.Module):
 
 # Real matrices are often not positive definite. Below this eigenvalue the logarithm goes on as its tangent line.
 KNEE = 0.1
+_fitted = WeakIdKeyDictionary()  # the Tangent of each tensor of training matrices, which all fits to them share
+
+Path = tuple[Sequence[float], Sequence[float]]
+"""Points on the line from the baseline (0) to a scan (1), and the weight of each."""
+AT_THE_SCAN: Path = ((1.0,), (1.0,))
 
 
 def _log(values: Tensor) -> Tensor:
@@ -61,8 +71,11 @@ class Tangent(Encoder):
         # The same scans meet many models in a run. A spectrum is kept for as long as its tensor lives.
         self._spectra = WeakIdKeyDictionary()
 
-    def fit(self, matrices: Tensor, baseline: Tensor) -> None:
-        super().fit(matrices, baseline)
+    def fit(self, matrices: Tensor, baseline: Tensor) -> Self:
+        earlier = _fitted.get(matrices)
+        if earlier and earlier.shrinkage == self.shrinkage and torch.equal(earlier.baseline, baseline):
+            return earlier
+        _fitted[matrices] = super().fit(matrices, baseline)
         values, vectors = torch.linalg.eigh(self._shrink(baseline).double())
         self.whitener.copy_(vectors * values.clamp(min=KNEE).rsqrt() @ vectors.T)
         self.gain.fill_(1)
@@ -72,6 +85,7 @@ class Tangent(Encoder):
         spread = (spread + spread.T) / 2
         self.gain.copy_(spread / spread.square().square().mean().sqrt().clamp(min=1e-12))
         features *= self.gain  # which the cache holds
+        return self
 
     def forward(self, matrices: Tensor) -> Tensor:
         return self._spectrum(matrices).features
@@ -79,15 +93,46 @@ class Tangent(Encoder):
     def pull_back(self, matrices: Tensor, rows: slice, gradients: Tensor) -> Tensor:
         """The Daleckii-Krein formula, which unlike autograd's `eigh` stays finite where eigenvalues repeat."""
         spectrum = self._spectrum(matrices)
-        values, vectors = spectrum.values[rows].double(), spectrum.vectors[rows]
-        steps = values[:, :, None] - values[:, None, :]
-        rises = _log(values)[:, :, None] - _log(values)[:, None, :]
-        slopes = torch.where(steps.abs() > 1e-9, rises / steps, 1 / values.clamp(min=KNEE)[:, :, None])
-        slopes = slopes.to(vectors.dtype) * (1 - self.shrinkage)
-        outward = self.whitener @ vectors
+        vectors = spectrum.vectors[rows]
+        slopes, outward = self._slopes(spectrum.values[rows]), self.whitener @ vectors
         return torch.stack(
             [outward @ (vectors.mT @ seed @ vectors * slopes) @ outward.mT for seed in gradients * self.gain]
         )
+
+    def read_out_gradients(
+        self, matrices: Tensor, weights: Tensor, slope_at: Callable[[Tensor], Tensor], path: Path
+    ) -> Tensor:
+        """S x N x E: the mean gradient, along a path, of f(weights . edges of the features). `slope_at` is f'.
+
+        The baseline is whitened to the identity, so all points from it to a scan have that scan's eigenvectors.
+        """
+        spectrum, gradients = self._spectrum(matrices), to_matrices(weights) * self.gain
+        points, shares = (matrices.new_tensor(each) for each in path)
+        values = torch.lerp(matrices.new_ones(()), spectrum.values[:, None], points[:, None])  # N x points x R
+        found = matrices.new_empty(len(weights), len(matrices), weights.shape[1])
+        for rows in chunks(matrices, 1):
+            vectors = spectrum.vectors[rows]
+            slopes, outward = self._slopes(values[rows]), self.whitener @ vectors
+            turned = [vectors.mT @ seed @ vectors for seed in gradients]
+            diagonals = torch.stack([seed.diagonal(dim1=1, dim2=2) for seed in turned])
+            scores = torch.einsum("snr,npr->snp", diagonals, _log(values[rows])) / 2
+            factors = slope_at(scores.flatten(1)).view_as(scores) * shares
+            for seed, inner in enumerate(turned):
+                inner *= (factors[seed, :, None] @ slopes.flatten(2)).view_as(inner)
+                found[seed, rows] = to_edges(outward @ inner @ outward.mT)
+        return found
+
+    def whitens(self, baseline: Tensor) -> bool:
+        """False for another matrix than the one fitted, and for a mean that is far from positive definite."""
+        whitened = self.whitener @ self._shrink(baseline) @ self.whitener
+        return torch.allclose(whitened, torch.eye(len(baseline)).to(baseline), atol=1e-4)
+
+    def _slopes(self, values: Tensor) -> Tensor:
+        """... x R x R: the divided differences of the logarithm, between each two of ... x R eigenvalues."""
+        first, second = values.double()[..., :, None], values.double()[..., None, :]
+        steps = first - second
+        slopes = torch.where(steps.abs() > 1e-9, (_log(first) - _log(second)) / steps, 1 / first.clamp(min=KNEE))
+        return slopes.to(values.dtype) * (1 - self.shrinkage)
 
     def _shrink(self, matrices: Tensor) -> Tensor:
         identity = torch.eye(matrices.shape[-1], dtype=matrices.dtype, device=matrices.device)

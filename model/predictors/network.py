@@ -13,6 +13,7 @@ from model.predictors.encoders import Encoder
 from model.predictors.protocol import Output
 from model.predictors.ridge import Curvature
 from model.scans import FEWEST_PREDICTED, Scans, chunks
+from model.settings import ModelSettings
 
 
 class Network(nn.Module, ABC):
@@ -24,6 +25,8 @@ class Network(nn.Module, ABC):
     age_mean: Tensor
     age_spread: Tensor
     divisible = True  # whether a batch may be trained on in parts
+    descends = True  # whether gradient descent fits any of it to age
+    settings: ModelSettings  # as built, with the trial's choice made: pass these to fit another like it
 
     def __init__(self, seeds: Sequence[int], encoder: Encoder) -> None:
         super().__init__()

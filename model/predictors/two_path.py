@@ -1,4 +1,4 @@
-"""The default predictor: TransformerConv beside a linear path, in tangent space, under a rising link."""
+"""The default predictor: a linear path in tangent space, with TransformerConv beside it, under a rising link."""
 
 from collections.abc import Callable, Sequence
 from typing import Self
@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from torch import Tensor, nn
 
 from model.edges import to_edges, to_matrices
-from model.predictors.encoders import Tangent
+from model.predictors.encoders import AT_THE_SCAN, Path, Tangent
 from model.predictors.network import Network
 from model.predictors.protocol import Output
 from model.predictors.ridge import Curvature, cross_validate, solve_ridge
@@ -27,6 +27,7 @@ PULL_TO_GENTLE = 1.0  # counts as about one scan, so that only small cohorts fee
 class TwoPath(Network):
     """Each path is fitted to age alone. The latent vector is the terms of the score: one a region, then the graph's."""
 
+    encoder: Tangent
     intercept: Tensor
     graph_share: Tensor
     penalty: Tensor
@@ -35,7 +36,8 @@ class TwoPath(Network):
     def __init__(self, seeds: Sequence[int], regions: int, settings: ModelSettings) -> None:
         super().__init__(seeds, Tangent(regions, settings.shrinkage))
         self.graph_shares = settings.graph_shares
-        self.graph = StackedTransformerConv(seeds, regions, settings.heads, settings.width)
+        self.descends = settings.architecture != "linear"
+        self.graph = StackedTransformerConv(seeds, regions, settings.heads, settings.width) if self.descends else None
         self.weights = nn.Parameter(torch.zeros(len(seeds), regions * (regions - 1) // 2))
         # Only revisions move these two. See `Network.revisable`.
         self.emphasis = nn.Parameter(torch.zeros(len(seeds), regions))
@@ -46,10 +48,31 @@ class TwoPath(Network):
         self.register_buffer("link", torch.ones(len(seeds), 7))
 
     def regress(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        assert self.graph is not None
         return self.graph(features)
 
     def forward(self, features: Tensor) -> Output:
         return self._combine(self._regional(features), *self._graph_terms(features), self.emphasis, self.calibration)
+
+    @torch.no_grad()
+    def outputs(self, matrices: Tensor) -> Output:
+        return self(self.encoder(matrices)) if self.graph is None else super().outputs(matrices)
+
+    def gradients(self, matrices: Tensor) -> Tensor:
+        return self.linear_gradients(matrices, AT_THE_SCAN) if self.graph is None else super().gradients(matrices)
+
+    @torch.no_grad()
+    def linear_gradients(self, matrices: Tensor, path: Path) -> Tensor:
+        """Without a graph path, the mean gradient from the baseline to each scan has a closed form."""
+        emphasis = self.emphasis.exp()
+        weights = self.weights * to_edges(emphasis[:, :, None] + emphasis[:, None, :]) / 2
+
+        @torch.enable_grad()
+        def slope_at(scores: Tensor) -> Tensor:
+            scores = (scores + self.intercept).detach().requires_grad_()
+            return torch.autograd.grad(self._age(scores, self.calibration).sum(), scores)[0]
+
+        return self.encoder.read_out_gradients(matrices, weights, slope_at, path)
 
     def revisable(self, features: Tensor, broadly: bool) -> Callable[[Self], Output]:
         """The graph path is held fixed here: it is most of the cost, and the linear path can offset its response."""
@@ -73,6 +96,8 @@ class TwoPath(Network):
 
     def _graph_terms(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """The graph path's terms, S x N x D, and the score's constant."""
+        if self.graph is None:
+            return features.new_zeros(len(self.seeds), features.shape[-3], 0), self.intercept
         terms = self.graph(features)[1] * (self.graph_share * self.graph.head_weight)[:, None]
         return terms, torch.lerp(self.intercept, self.graph.head_bias[:, None], self.graph_share)
 
@@ -80,9 +105,11 @@ class TwoPath(Network):
         self, regional: Tensor, graph: Tensor, constant: Tensor, emphasis: Tensor, calibration: Tensor
     ) -> Output:
         latent = torch.cat([regional * emphasis.exp()[:, None], graph], -1)
+        return Output(self._age(latent.sum(-1) + constant, calibration), latent)
+
+    def _age(self, scores: Tensor, calibration: Tensor) -> Tensor:
         log_gain, offset = calibration.T[..., None]
-        standardised = log_gain.exp() * apply_link(latent.sum(-1) + constant, self.link) + offset
-        return Output(self.age_mean + self.age_spread * standardised, latent)
+        return self.age_mean + self.age_spread * (log_gain.exp() * apply_link(scores, self.link) + offset)
 
     @torch.no_grad()
     def complete(self, training: Scans) -> None:
@@ -100,17 +127,22 @@ class TwoPath(Network):
         self.weights.copy_(weights)
         self.intercept.copy_(intercepts[:, None])
 
-        linear = (weights @ edges.T + self.intercept)[left_out]
-        graph = torch.cat([self.graph(features[rows])[0] for rows in chunks(features)], 1)[left_out]
-        blends = torch.lerp(linear, graph, edges.new_tensor(self.graph_shares)[:, None])
+        blends = (weights @ edges.T + self.intercept)[left_out][None]
+        shares: Sequence[float] = (0.0,)
+        if self.graph is not None:
+            graph = torch.cat([self.graph(features[rows])[0] for rows in chunks(features)], 1)[left_out]
+            shares = self.graph_shares
+            blends = torch.lerp(blends, graph, edges.new_tensor(shares)[:, None])
         best = _first_adequate(blends, honest_ages)
-        self.graph_share.fill_(self.graph_shares[best])
+        self.graph_share.fill_(shares[best])
         self.link.copy_(fit_link(blends[best], honest_ages))
 
     def without_graph(self, training: Scans) -> Self:
         """The linear path alone, with a link of its own, to show what the graph path adds."""
+        if self.graph is None:
+            return self
         linear = self.clone()
-        linear.graph_shares = (0.0,)
+        linear.graph, linear.descends, linear.settings = None, False, self.settings.with_graph(False)
         linear.complete(training)
         return linear
 

@@ -5,7 +5,7 @@ Adam would move every weight at every step, wanted or not.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -43,6 +43,8 @@ class Metric:
 
     @classmethod
     def of(cls, network: Network, training: Scans) -> Self:
+        if not network.descends:
+            return cls(network.curvatures(training), torch.ones_like(network.age_mean))
         free = network.clone().requires_grad_()
         features = free.encoder(training.matrices)[training.spread_over_ages(SCANS_FOR_SENSITIVITY)]
         gradients = [gradient(free, output) for output in free.regress(features)[0].T]
@@ -57,16 +59,15 @@ class Metric:
         }
 
 
-class Descent(torch.optim.Optimizer):
+class Descent:
     """A parameter that was solved exactly has a quadratic loss, whose Newton step is the way back to where it began."""
 
     def __init__(self, network: Network, metric: Metric) -> None:
-        super().__init__(network.parameters(), {})
         self.weights, self.metric = dict(network.named_parameters()), metric
         self.start = {name: self.weights[name].detach().clone() for name in metric.exact}
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
+    def step(self) -> None:
         gradients = {name: w.grad.reshape(len(w), -1) for name, w in self.weights.items() if w.grad is not None}
         step = self.metric.step(gradients)
         length = (RATE * dot(step, gradients)).clamp(min=1e-24).sqrt()
@@ -80,9 +81,10 @@ class Descent(torch.optim.Optimizer):
 def continue_training(
     parent: Network, training: Scans, metric: Metric, penalties: Sequence[Penalty], *, steps: int, batch: int, seed: int
 ) -> Network:
-    """A trained copy of `parent`. With no penalties it is the sham."""
+    """A trained copy of `parent`. With no penalties it is the sham, which for a closed form is the parent itself."""
+    if not (parent.descends or penalties):
+        return parent
+    batch *= parent.descends
     child = parent.clone().requires_grad_()
-    optimiser = Descent(child, metric)
-    train(child, training, optimiser, steps=steps, batch=batch, seed=seed, penalties=penalties)
-    optimiser.zero_grad()
+    train(child, training, Descent(child, metric).step, steps=steps, batch=batch, seed=seed, penalties=penalties)
     return child.requires_grad_(False)

@@ -17,17 +17,18 @@ Penalty = Callable[[Network], Tensor]
 def train(
     network: Network,
     training: Scans,
-    optimiser: torch.optim.Optimizer,
+    update: Callable[[], object],
     *,
     steps: int,
     batch: int,
     seed: int,
     penalties: Sequence[Penalty] = (),
     finished: Callable[[int], bool] = lambda step: False,
+    capturable: bool = False,
 ) -> None:
     """Minimise prediction loss plus penalties (Eq. 65), in place. With a batch of 0, only the penalties.
 
-    Seeds share no weight, so their losses just add.
+    `update` moves the weights by their gradients. Seeds share no weight, so their losses just add.
     """
     features, ages = network.encoder(training.matrices), training.tensor(training.ages)
     batches = torch.from_numpy(_batches(network.seeds, training, steps, batch, seed)).to(features.device)
@@ -35,20 +36,21 @@ def train(
     parts = chunks(features[:1].expand(batch, -1, -1)) if network.divisible else [slice(None)]
 
     def step(rows: Tensor) -> None:
-        optimiser.zero_grad()
+        network.zero_grad()
         for part in (rows[:, each] for each in parts):
             scans = features.index_select(0, part.flatten()).unflatten(0, part.shape)
             (network.loss(scans, ages[part]).sum() / batch).backward()
         for penalty in penalties:
             penalty(network).sum().backward()
-        optimiser.step()
+        update()
 
-    run = captured(step, features.device) if optimiser.defaults.get("capturable") and not penalties else step
+    run = captured(step, features.device) if capturable else step
     with seeded(seed, features.device):  # for dropout in a user's module
         for done, rows in enumerate(batches, 1):
             run(rows)
             if finished(done):
                 break
+    network.zero_grad()
 
 
 def _batches(seeds: Sequence[int], training: Scans, steps: int, batch: int, seed: int) -> np.ndarray:

@@ -1,18 +1,27 @@
 """Fit a predictor to age alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 import torch
+from torch.optim.adamw import adamw
 
 from model.errors import TrainingError
 from model.predictors.build import build_network
 from model.predictors.network import Network
+from model.predictors.two_path import TwoPath
 from model.scans import Scans, chunks
-from model.settings import ModelSettings
+from model.settings import GraphTrial, ModelSettings
 from model.training.loop import train
 
 MOST_STOPPING_SCANS = 256
+TRIAL_PATIENCE = 3
+# The graph path makes a run several times slower, and the same people choose its blend, which flatters it.
+CLEAR_GAIN, LEAST_GAIN = 1.645, 0.02  # in standard errors (one-sided 5%), and as a share of the MAE
 
 
 class EarlyStopping:
@@ -56,12 +65,43 @@ class EarlyStopping:
 
 
 def fit_parent(
-    training: Scans, seeds: Sequence[int], settings: ModelSettings, on_step: Callable[[], None] = lambda: None
+    training: Scans, seeds: Sequence[int], settings: ModelSettings, on_step: Callable[[], object] = lambda: None
 ) -> Network:
+    if settings.needs_trial:
+        settings = settings.with_graph(try_graph_path(training, seeds[0], settings).kept)
     network = build_network(settings, seeds, len(training.baseline)).to(training.matrices.device)
-    network.encoder.fit(training.matrices, training.baseline)
+    network.encoder = network.encoder.fit(training.matrices, training.baseline)
     network.age_mean.fill_(training.ages.mean())
     network.age_spread.fill_(training.ages.std())
+    if network.descends:
+        _descend(network, training, settings, on_step)
+    network.complete(training)
+    return network
+
+
+def try_graph_path(training: Scans, seed: int, settings: ModelSettings) -> GraphTrial:
+    """Train one seed briefly, and keep the graph path if it clearly lowers the error of the people left out."""
+    one, steps = replace(training, left_out=training.unseen(1)[:1]), count()
+    brief = {"max_steps": min(settings.trial_steps, settings.max_steps), "patience": TRIAL_PATIENCE}
+    both = fit_parent(one, [seed], settings.with_graph(True).model_copy(update=brief), steps.__next__)
+    rows = one.unseen(1)[0]
+    with_graph, without = (
+        pd.Series(np.abs(network.predict(one.matrices)[0].numpy(force=True) - one.ages)[rows])
+        .groupby(one.subjects[rows])
+        .mean()
+        for network in (both, cast(TwoPath, both).without_graph(one))
+    )
+    gains = without - with_graph
+    return GraphTrial(
+        kept=gains.mean() > max(CLEAR_GAIN * gains.sem(), LEAST_GAIN * without.mean()),
+        steps=next(steps),
+        people=len(gains),
+        mae_without=without.mean(),
+        mae_with=with_graph.mean(),
+    )
+
+
+def _descend(network: Network, training: Scans, settings: ModelSettings, on_step: Callable[[], object]) -> None:
     stopping = EarlyStopping(network, training, settings)
 
     def finished(step: int) -> bool:
@@ -69,17 +109,44 @@ def fit_parent(
         return stopping.finished(step)
 
     network.train().requires_grad_()
-    optimiser = torch.optim.AdamW(
-        network.parameters(),
-        lr=settings.learning_rate,
-        weight_decay=settings.weight_decay,
-        fused=True,
-        capturable=training.matrices.is_cuda and not settings.module,  # a user's module may wait on the processor
-    )
-    train(
-        network, training, optimiser, steps=settings.max_steps, batch=settings.batch, seed=seeds[0], finished=finished
-    )
-    optimiser.zero_grad()
+    capturable = training.matrices.is_cuda and not settings.module  # a user's module may wait on the processor
+    update = _adamw(network, settings, capturable)
+    schedule = {"steps": settings.max_steps, "batch": settings.batch, "seed": network.seeds[0]}
+    train(network, training, update, **schedule, penalties=(), finished=finished, capturable=capturable)
     stopping.restore()
-    network.eval().requires_grad_(False).complete(training)
-    return network
+    network.eval().requires_grad_(False)
+
+
+def _adamw(network: Network, settings: ModelSettings, capturable: bool) -> Callable[[], None]:
+    """The functional form, because making any `torch.optim.Optimizer` imports the compiler, which takes seconds."""
+    states = {
+        w: (torch.zeros_like(w), torch.zeros_like(w), w.new_zeros((), dtype=torch.float32))
+        for w in network.parameters()
+    }
+    rates: dict[str, Any] = {
+        "lr": settings.learning_rate,
+        "weight_decay": settings.weight_decay,
+        "beta1": 0.9,
+        "beta2": 0.999,
+    }
+
+    @torch.no_grad()
+    def update() -> None:
+        moved = ((weight, weight.grad, *state) for weight, state in states.items() if weight.grad is not None)
+        weights, gradients, means, squares, steps = map(list, zip(*moved, strict=True))
+        adamw(
+            weights,
+            gradients,
+            means,
+            squares,
+            [],
+            steps,
+            fused=True,
+            capturable=capturable,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+            **rates,
+        )
+
+    return update

@@ -1,13 +1,14 @@
 """Captum's attribution methods, for all seeds in one pass."""
 
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import torch
-from captum.attr import IntegratedGradients, Saliency
+from numpy.polynomial.legendre import leggauss
 from torch import Tensor
 
 from model.edges import to_edges, to_matrices
 from model.predictors.protocol import Predictor
+from model.predictors.two_path import TwoPath
 from model.scans import Scans, chunks
 
 Method = Literal["integrated_gradients", "saliency"]
@@ -32,6 +33,12 @@ class _AllSeeds(torch.autograd.Function):
 
 def sensitivities(predictor: Predictor, scans: Scans, method: Method = "integrated_gradients") -> Tensor:
     """S x N x E: Eq. 76's local sensitivity. Times a scan's offset from the baseline, it is the attribution."""
+    linear = isinstance(predictor, TwoPath) and predictor.graph is None and predictor.encoder.whitens(scans.baseline)
+    if linear and method == "integrated_gradients":  # Captum's own sum, with no decomposition at each point
+        points, weights = leggauss(PATH_POINTS)
+        return cast(TwoPath, predictor).linear_gradients(scans.matrices, (list((1 + points) / 2), list(weights / 2)))
+
+    from captum.attr import IntegratedGradients, Saliency
 
     def forward(copies: Tensor) -> Tensor:
         return _AllSeeds.apply(copies, predictor)

@@ -21,7 +21,8 @@ def references(parent: Network, training: Scans, validation: Scans, test: Scans)
     if isinstance(parent, TwoPath):
         linear = parent.without_graph(training)
         found["tangent_ridge"] = _ridge_with_link(linear, training, test)
-        found["parent_without_graph"] = linear.predict(test.matrices).mean(0).cpu().numpy()
+        if linear is not parent:
+            found["parent_without_graph"] = linear.predict(test.matrices).mean(0).cpu().numpy()
     return {name: predicted[None].astype(np.float64) for name, predicted in found.items()}
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from model.settings import GraphTrial
 from tools.records.base import Record
 from tools.records.inquiry import Usage
 from tools.records.revision import Gate, Outcome
@@ -91,4 +92,5 @@ class Summary(Evaluation):
     loops: tuple[LoopSummary, ...]
     first_validation_mae: float
     signal_p: float
+    graph_trial: GraphTrial | None = None  # None where the settings named the architecture
     usage: Usage = Usage()

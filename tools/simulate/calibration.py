@@ -43,7 +43,7 @@ def _score(cohort: Cohort, seed: int, tangent: bool) -> tuple[float, float]:
 def _tangent(matrices: np.ndarray, train: np.ndarray) -> np.ndarray:
     """The predictor's own map, without its weighting."""
     scans, tangent = torch.from_numpy(matrices), Tangent(matrices.shape[1], ModelSettings().shrinkage)
-    tangent.fit(scans[train], scans[train].mean(0))
+    tangent = tangent.fit(scans[train], scans[train].mean(0))
     return (tangent(scans) / tangent.gain).numpy()
 
 

@@ -83,15 +83,18 @@ NOTE = "This cohort is invented: its people, sites and age effects were simulate
 
 def simulate_cohort(settings: SimulationSettings, seed: int) -> Cohort:
     """Each matrix is a sample correlation of the typical one, plus the shifts of ageing, site and motion."""
-    people_rng, noise_rng = np.random.default_rng(seed).spawn(2)
+    people_rng, noise_rng, sides_rng = np.random.default_rng(seed).spawn(3)
     people, regions = draw_people(settings, people_rng), atlas(settings.regions)
     parcels = understand_regions(regions.to_dict("records"))
     ageing = _pattern(parcels, {family.pair: family.ageing for family in PLANTED[settings.scenario]})
     artefact = _pattern(parcels, artefact_shifts(settings))
     patterns = np.stack([ageing, artefact, 1 - np.eye(len(regions), dtype=np.float32)])
+    # A side for each person, so that no weighted sum of edges follows this part of ageing.
+    sides = sides_rng.choice([-1, 1], settings.people)[people.scans["subject"].factorize()[0]]
+    diverging = settings.divergence * sides * (people.biological_age - AGES[0])
     amounts = np.column_stack(
         [
-            EFFECT_PER_YEAR * settings.effect * (people.biological_age - np.mean(AGES)),
+            EFFECT_PER_YEAR * (settings.effect * (people.biological_age - np.mean(AGES)) + diverging),
             ARTEFACT_SIZE * settings.artefact * people.site_offset,
             MOTION_SIZE * people.scans["mean_fd"],
         ]

@@ -17,6 +17,7 @@ class SimulationSettings(BaseModel):
     regions: int = Field(40, ge=40, le=1_000)  # fewer could not hold every planted family
     visits: int = Field(3, ge=1, le=3)  # the most that one person has
     effect: float = Field(1.0, ge=0, le=4)  # the strength of ageing; larger cohorts and atlases need less
+    divergence: float = Field(0.0, ge=0, le=4)  # ageing that goes up in some people and down in others
     scenario: Scenario = "demo"  # which truth is planted; "conflict" goes with the corpus of that name
 
     split_by_site: bool = True  # whether the scan table has a `split` column

@@ -1,19 +1,29 @@
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from sklearn.linear_model import Ridge
 from torch import nn
 
+from model.cohort.settings import SplitSettings
+from model.cohort.splits import left_out_masks, split_cohort
 from model.edges import edge_numbers, to_edges, to_matrices
 from model.errors import InputError, TrainingError
 from model.predictors.build import build_network, check_module, dump_weights, load_network
 from model.predictors.encoders import Tangent
+from model.predictors.network import Network
 from model.predictors.ridge import Curvature, solve_ridge
 from model.predictors.two_path import apply_link, fit_link
+from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
 from model.training.loop import train
-from model.training.parent import fit_parent
-from tests.small_model import SEEDS, SMALL, parent
+from model.training.parent import fit_parent, try_graph_path
+from tests.workbench import SEEDS, SMALL, parent
+from tools.analyses.attribution import sensitivities
+from tools.simulate.cohort import simulate_cohort
+from tools.simulate.settings import SimulationSettings
 
 
 class Tiny(nn.Module):
@@ -37,7 +47,8 @@ def tiny(**arguments):
     return SMALL.model_copy(update={"module": f"{__name__}:Tiny", "module_arguments": arguments, "check_every": 5})
 
 
-KINDS = {"two_path": SMALL, "paper": SMALL.model_copy(update={"architecture": "paper"}), "module": tiny()}
+KINDS = {name: SMALL.model_copy(update={"architecture": name}) for name in ("auto", "two_path", "paper")}
+KINDS["module"] = tiny()
 
 
 def test_edges_and_matrices_are_the_same_thing():
@@ -72,6 +83,31 @@ def test_the_tangent_map_takes_matrices_that_are_not_positive_definite_or_have_r
     torch.testing.assert_close((pulled * step).sum((1, 2)), expected, rtol=1e-5, atol=1e-12)
 
 
+def test_the_closed_form_of_integrated_gradients_equals_captums():
+    network, scans = parent().network.clone(), parent().bench.validation.take(np.arange(5))
+    network.emphasis.uniform_(-0.5, 0.5), network.calibration.uniform_(-0.5, 0.5)
+    assert network.graph is None and network.encoder.whitens(scans.baseline)
+    by_autograd = SimpleNamespace(seeds=SEEDS, gradients=partial(Network.gradients, network))
+    torch.testing.assert_close(sensitivities(network, scans), sensitivities(by_autograd, scans), rtol=1e-3, atol=1e-3)
+
+
+def test_the_trial_keeps_the_graph_path_only_for_an_effect_that_no_linear_model_can_learn():
+    def split(**simulation):
+        cohort = simulate_cohort(SimulationSettings(artefact=0, **simulation), seed=0)
+        rows = split_cohort(cohort, SplitSettings(), seed=0)
+        own = cohort.take(rows.train)
+        training = Scans.of(own, mean_matrix(own), left_out_masks(own, [0]))
+        return training, Scans.of(cohort.take(rows.test), training.baseline)
+
+    assert not try_graph_path(split()[0], 0, ModelSettings()).kept
+    training, test = split(effect=0, divergence=3)
+    chosen, linear = (fit_parent(training, [0], ModelSettings(architecture=name)) for name in ("auto", "linear"))
+    with_graph, without = (np.abs(each.predict(test.matrices).numpy() - test.ages).mean() for each in (chosen, linear))
+    assert chosen.settings.architecture == "two_path" and with_graph < 0.8 * without
+    assert load_network(dump_weights(chosen), ModelSettings(), [0]).settings == chosen.settings
+    assert chosen.encoder is linear.encoder
+
+
 def test_a_seed_never_learns_from_the_subjects_it_leaves_out():
     training = parent().data.training
     ages = training.ages.copy()
@@ -90,7 +126,7 @@ def test_training_on_a_batch_in_parts_changes_nothing(kind, monkeypatch):
 
     def trained():
         network = build_network(KINDS[kind], SEEDS, 40).train().requires_grad_()
-        train(network, training, torch.optim.SGD(network.parameters(), lr=1e-4), steps=2, batch=10, seed=0)
+        train(network, training, torch.optim.SGD(network.parameters(), lr=1e-4).step, steps=2, batch=10, seed=0)
         return network.state_dict()
 
     whole = trained()

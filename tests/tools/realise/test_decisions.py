@@ -153,4 +153,4 @@ def test_the_result_is_the_latest_loop_within_the_guardrail_of_the_best():
 
 def test_a_sham_that_is_not_finite_stops_the_run():
     with pytest.raises(TrainingError, match="not finite"):
-        sham_of(changed(lambda network: network.graph.head_bias.fill_(torch.nan)), 1, 1)
+        sham_of(changed(lambda network: network.weights.fill_(torch.nan)), 1, 1)
