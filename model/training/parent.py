@@ -21,7 +21,7 @@ from model.training.loop import train
 MOST_STOPPING_SCANS = 256
 TRIAL_PATIENCE = 3
 # The graph path makes a run several times slower, and the same people choose its blend, which flatters it.
-CLEAR_GAIN, LEAST_GAIN = 1.645, 0.02  # in standard errors (one-sided 5%), and as a share of the MAE
+CLEAR_GAIN, LEAST_GAIN = 1.645, 0.05  # in standard errors (one-sided 5%), and as a share of the MAE
 
 
 class EarlyStopping:

@@ -80,7 +80,7 @@ def with_change(
     targeted: np.ndarray,
 ) -> Scores:
     """Progress and Drift (E.4). They are undefined where there was no transition."""
-    if revised.predictor is parent.predictor:
+    if revised.predictor is parent.predictor and not targets["progress"]:  # a closed form is its own sham
         return scores
     for name, groups in targets.items():
         closed = closures(groups, parent, revised)

@@ -62,7 +62,7 @@ def test_controls(study, tmp_path):
     end_to_end, scheduled = (written(small, table, tmp_path) for table in controls.conduct(small))
     assert list(end_to_end.index) == ["Prediction only", "Sham", "Opposite direction", "XAI-Refine"]
     assert end_to_end.promoted["XAI-Refine"] == end_to_end.tried["Opposite direction"] == 1
-    assert end_to_end.mae["Sham"] != end_to_end.mae["Prediction only"]
+    assert end_to_end.mae["Sham"] == end_to_end.mae["Prediction only"] != end_to_end.mae["XAI-Refine"]
     assert end_to_end.progress["XAI-Refine"] > end_to_end.progress["Opposite direction"]
     assert pd.isna(end_to_end.progress["Prediction only"])
     assert scheduled.loc["Prediction only", ["ntgc", "notc", "ppr"]].tolist() == [0, 0, 1]

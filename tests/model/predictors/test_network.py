@@ -20,7 +20,7 @@ from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
 from model.training.loop import train
 from model.training.parent import fit_parent, try_graph_path
-from tests.workbench import SEEDS, SMALL, parent
+from tests.small_model import SEEDS, SMALL, parent
 from tools.analyses.attribution import sensitivities
 from tools.simulate.cohort import simulate_cohort
 from tools.simulate.settings import SimulationSettings
@@ -84,7 +84,7 @@ def test_the_tangent_map_takes_matrices_that_are_not_positive_definite_or_have_r
 
 
 def test_the_closed_form_of_integrated_gradients_equals_captums():
-    network, scans = parent().network.clone(), parent().bench.validation.take(np.arange(5))
+    network, scans = parent().network.clone(), parent().data.validation.take(np.arange(5))
     network.emphasis.uniform_(-0.5, 0.5), network.calibration.uniform_(-0.5, 0.5)
     assert network.graph is None and network.encoder.whitens(scans.baseline)
     by_autograd = SimpleNamespace(seeds=SEEDS, gradients=partial(Network.gradients, network))

@@ -51,7 +51,7 @@ def test_a_surrogate_moves_its_target_beyond_the_sham(name, surrogate):
 
 def test_a_revised_model_has_the_shams_training_on_age_and_differs_by_its_constraint_alone():
     assert sham_of(parent(), 2, 3).network is parent().network  # a closed form has nothing left to learn
-    first = workbench_of(SMALL.with_graph(True)).first
+    first = data_for(SMALL.with_graph(True)).first
     revised = retrain(first, [demand("signed_response", "narrow_shift")], 2, 3)
     before, sham, after = (model.network.state_dict() for model in (first, sham_of(first, 2, 3), revised))
     assert [name for name in after if not torch.equal(after[name], sham[name])] == ["weights"]
