@@ -26,6 +26,7 @@ class Network(nn.Module, ABC):
     age_spread: Tensor
     divisible = True  # whether a batch may be trained on in parts
     descends = True  # whether gradient descent fits any of it to age
+    refits = True  # whether another can be fitted like it, which a model that the user trained cannot
     settings: ModelSettings  # as built, with the trial's choice made: pass these to fit another like it
 
     def __init__(self, seeds: Sequence[int], encoder: Encoder) -> None:
