@@ -42,6 +42,11 @@ _OTHER_MEASURES: dict[Measure, tuple[str, tuple[Clause, ...]]] = {
         (c.SIMILARITY, c.MODELS),
     ),
 }
+_IN_GENERAL = {
+    "within_networks": "within networks in general",
+    "between_networks": "between networks in general",
+    "segregation": "within networks less that between them (segregation)",
+}
 
 
 class Question(NamedTuple):
@@ -63,7 +68,7 @@ def pose(topic: Topic) -> Question:
 
 
 def _age_effect_searches(topic: Topic) -> tuple[str, list[tuple[Clause, ...]]]:
-    names = sorted({name for name in (topic.a, topic.b) if name and TERMS[name].kind != "global"})
+    names = sorted({name for name in (topic.a, topic.b) if name and name != "whole_brain"})
     ends = [c.anatomy(name) for name in names]
     stage, word = (c.AGEING, "aging") if stage_of(topic) == "adult" else (c.DEVELOPMENT, "development")
     searches = [(*ends, c.CONNECTIVITY, stage), (*ends, c.CONNECTIVITY | c.COUPLING, stage | c.AGE)]
@@ -75,7 +80,7 @@ def _age_effect_searches(topic: Topic) -> tuple[str, list[tuple[Clause, ...]]]:
 def _where(topic: Topic) -> str:
     a, b = (TERMS[name] if name else None for name in (topic.a, topic.b))
     if a is None or a.kind == "global":
-        return "across the whole brain"
+        return _IN_GENERAL.get(topic.a or "", "across the whole brain")
     if b is None:
         return f"between the {a.label} and the rest of the brain"
     if a == b:
@@ -87,6 +92,8 @@ def _check(topic: Topic) -> None:
     for name in (topic.a, topic.b):
         if name is not None and name not in TERMS:
             raise LiteratureError(f"Expected one of the terms {', '.join(TERMS)}; got {name!r}.")
+    if topic.b and not _IN_GENERAL.keys().isdisjoint((topic.a, topic.b)):
+        raise LiteratureError(f"{', '.join(_IN_GENERAL)} are about all networks, and take no second term.")
     if topic.measure == "connectivity" and topic.a is None:
         raise LiteratureError("A question about connectivity needs a term; use whole_brain for all of it.")
     if not 0 <= topic.ages[0] < topic.ages[1]:

@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_json
 
 from model.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 Json = dict[str, Any]
 
 

@@ -208,7 +208,10 @@ def test_langsmith_stays_off(settings, monkeypatch):
 
 def test_questions_and_queries_name_no_direction():
     topics = [
-        Topic(a=name, b=other, ages=ages) for name in TERMS for other in (name, None) for ages in ((5, 20), (50, 85))
+        Topic(a=name, b=other, ages=ages)
+        for name, term in TERMS.items()
+        for other in {None if term.kind == "global" else name, None}
+        for ages in ((5, 20), (50, 85))
     ]
     topics += [Topic(measure=measure, ages=(50, 85)) for measure in get_args(Measure)[1:]]
     for question in map(pose, topics):

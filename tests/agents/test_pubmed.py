@@ -17,7 +17,7 @@ from tools.literature import eutils
 from tools.literature.errors import Interrupted, LiteratureError
 from tools.records.knowledge import Topic
 
-TOPICS = [Topic(a=name, b=name, ages=(50, 85)) for name in list(TERMS)[1:13]]
+TOPICS = [Topic(a=name, b=name, ages=(50, 85)) for name in list(TERMS)[4:16]]
 FAULTS = {
     "rate limit": Reply('{"error":"API rate limit exceeded"}', 429),
     "server error": Reply("", 502),

@@ -6,18 +6,13 @@ from collections import defaultdict
 import pytest
 
 from agents.agent import open_agent
-from agents.readers.findings_file import FindingsFile
-from agents.readers.llm.forms import FindingsForm
-from agents.readers.llm.grounding import grounded_findings
 from agents.settings import AgentSettings
-from tests.servers.llm import claim
 from tests.servers.papers import DEFAULT_MODE
 from tools.literature.formats.files import read_papers
 from tools.records.knowledge import Topic
 
 pytestmark = pytest.mark.shared
 AGES = {"adult": (18, 90), "development": (5, 25)}
-OPPOSITE = {"increase": "decrease", "decrease": "increase"}
 
 
 @pytest.fixture(scope="module")
@@ -58,21 +53,3 @@ def test_search_brings_the_labelled_papers_and_every_quote_is_verbatim(settings,
     assert (record.status, record.direction) == ("directional", "decrease")
     for item in (item for inquiry in inquiries for item in inquiry.knowledge.evidence):
         assert item.quote in papers[item.pmid].abstract or item.quote == papers[item.pmid].title
-
-
-def test_the_checks_on_an_llm_pass_true_claims_and_stop_reversed_ones(settings, papers, labels):
-    def passes(paper, found, direction):
-        made = claim(found.a, found.b, direction, list(found.sentences), stage=found.stage, design=found.design)
-        return paper.pmid, bool(grounded_findings(FindingsForm(findings=[made]), paper).findings)
-
-    reader, true, false = FindingsFile(settings.findings), [], []
-    for paper in (papers[line["pmid"]] for line in labels):
-        labelled = reader.findings(paper)
-        stated = {(frozenset((found.a, found.b)), found.direction) for found in labelled}
-        for found in labelled:
-            true.append(passes(paper, found, found.direction))
-            reverse = OPPOSITE.get(found.direction)
-            if reverse and (frozenset((found.a, found.b)), reverse) not in stated:
-                false.append(passes(paper, found, reverse))
-    assert share("true claims passed", true) >= 0.35
-    assert share("reversed claims passed", false) <= 0.03

@@ -13,6 +13,7 @@ from model.predictors.network import Network
 from model.predictors.protocol import Output, Predictor
 from model.scans import Scans, subject_weights
 from tools.analyses.atlas import CohortAtlas
+from tools.records.explanation import Variable
 from tools.records.knowledge import Ages
 
 ALL_AGES: Ages = (-np.inf, np.inf)
@@ -91,7 +92,7 @@ class AppliedModel(Memo):
             weights[:] = np.nan
         return torch.matmul(sample.tensor(weights), values).double().cpu().numpy()
 
-    def connectivity(self, edges: np.ndarray) -> np.ndarray:
-        """The mean of some edges in each scan."""
+    def connectivity(self, variable: Variable) -> np.ndarray:
+        """The value of a variable's connections in each scan."""
         by_edge = self.scans.once("by edge", lambda: to_edges(self.scans.matrices).T.contiguous().cpu().numpy())
-        return by_edge[edges].mean(0, dtype=np.float64)
+        return self.atlas.weights(variable) @ by_edge[self.atlas.edges(variable)]

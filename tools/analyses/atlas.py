@@ -8,7 +8,7 @@ import numpy as np
 from model.edges import edge_numbers, to_edges
 from model.memo import Memo
 from model.scans import Scans
-from tools.anatomy.families import families
+from tools.anatomy.families import families, system_families
 from tools.anatomy.regions import Region
 from tools.anatomy.vocabulary import TERMS
 from tools.records.explanation import Variable
@@ -23,13 +23,29 @@ class CohortAtlas(Memo):
         self.regions, self.training, self.declared = regions, training, declared
         self.ages: Ages = (float(math.floor(training.ages.min())), float(math.ceil(training.ages.max())))
         self.age_spread = float(training.ages.std())
-        self.families = {(family.a, family.b): family for family in families(regions)}
+        self.families = {(family.a, family.b): family for family in (*families(regions), *system_families(regions))}
         self._edges = {pair: edge_numbers(family.edges, len(regions)) for pair, family in self.families.items()}
 
     def edges(self, variable: Variable) -> np.ndarray:
         if variable.edge is not None:
             return edge_numbers(np.array(variable.edge), len(self.regions))
         return NO_EDGES if variable.a is None else self._edges[variable.a, variable.b]
+
+    def weights(self, variable: Variable) -> np.ndarray:
+        """For each of `edges`, its weight in the variable's value: a mean or, for segregation, a difference of two."""
+        steps = self.steps(variable)
+        return np.sign(steps) / np.where(steps > 0, (steps > 0).sum(), (steps < 0).sum())
+
+    def steps(self, variable: Variable) -> np.ndarray:
+        """For each of `edges`, how far it moves when the variable's value rises by one."""
+        against = self.families[variable.a or "", None].against if variable.level == "system" else None
+        return np.ones(len(self.edges(variable))) if against is None else np.where(against, -0.5, 0.5)
+
+    def direction(self, variable: Variable) -> np.ndarray:
+        """The same steps over all edges, with zero for the others."""
+        steps = np.zeros(math.comb(len(self.regions), 2))
+        steps[self.edges(variable)] = self.steps(variable)
+        return steps
 
     def mask(self, variables: list[Variable]) -> np.ndarray:
         """True for each edge that one of the variables covers."""
@@ -44,9 +60,9 @@ class CohortAtlas(Memo):
         return self._edges[a, b][~elsewhere[self.families[a, b].edges].any(1)]
 
     def spread(self, variable: Variable) -> float:
-        """The standard deviation, in the training split, of the mean connectivity of a variable's edges."""
+        """The standard deviation, in the training split, of a variable's value."""
         key = (variable.a, variable.b, variable.edge)
-        return self.once(key, lambda: float(self._sampled_edges[self.edges(variable)].mean(0).std()))
+        return self.once(key, lambda: float((self.weights(variable) @ self._sampled_edges[self.edges(variable)]).std()))
 
     def family_variables(self, analysis: str) -> list[Variable]:
         return [
@@ -79,6 +95,8 @@ class CohortAtlas(Memo):
 
 
 def family_label(a: str, b: str | None) -> str:
+    if TERMS[a].kind == "global":
+        return TERMS[a].label
     if b is None:
         return f"{TERMS[a].label} with the rest of the brain"
     if a != b:

@@ -67,7 +67,9 @@ class FeatureAnalysis(Analysis):
         """The checked scans, once for each variable."""
         sample = applied.scans.sample
         rows = sample.spread_over_ages(CHECKED_SCANS)
-        steps = torch.cat([_mask(applied, variable) * self.direction(applied.offsets[rows]) for variable in variables])
+        steps = torch.cat(
+            [_direction(applied, variable) * self.direction(applied.offsets[rows]) for variable in variables]
+        )
         return rows, Nudge.of(sample.matrices[np.tile(rows, len(variables))], steps)
 
 
@@ -80,15 +82,15 @@ class SignedResponse(FeatureAnalysis):
     tracked = True
 
     def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
-        response = applied.covering(ages).response(ages)
-        return response[:, applied.atlas.edges(variable)].sum(1, keepdims=True) * _unit(applied, variable)
+        response, atlas = applied.covering(ages).response(ages), applied.atlas
+        return response[:, atlas.edges(variable)] @ atlas.steps(variable)[:, None] * _unit(applied, variable)
 
     def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
-        edges, key = applied.atlas.edges(variable), ("association", variable.id, ages)
-        return applied.scans.once(key, lambda: age_association(applied.connectivity(edges), applied.scans, ages))
+        key = ("association", variable.id, ages)
+        return applied.scans.once(key, lambda: age_association(applied.connectivity(variable), applied.scans, ages))
 
     def pattern(self, applied: AppliedModel, variable: Variable) -> float | None:
-        return pcc(applied.connectivity(applied.atlas.edges(variable)), applied.predicted.mean(0))
+        return pcc(applied.connectivity(variable), applied.predicted.mean(0))
 
     def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
         if sign := sign_of(knowledge):
@@ -106,12 +108,12 @@ class SignedResponse(FeatureAnalysis):
         if not isinstance(admissible, Signed):
             return self.operator(applied, variable, ages)[:, 0], 0.0
         applied = applied.covering(ages)
-        by_scan = applied.gradients[..., applied.atlas.edges(variable)].sum(-1, keepdim=True)
+        by_scan = applied.gradients @ _direction(applied, variable)[:, None]
         return applied.average((admissible.sign * by_scan > 0).float(), ages)[:, 0].round(5), 1.0
 
     def _shift(self, step: float, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
         sample = applied.covering(ages).scans.sample
-        nudge = Nudge.of(sample.matrices[_anchors(sample, ages)], _mask(applied, variable) * step)
+        nudge = Nudge.of(sample.matrices[_anchors(sample, ages)], _direction(applied, variable) * step)
         return nudge.surrogate(applied.network, _unit(applied, variable) / (2 * step))
 
 
@@ -141,6 +143,10 @@ class RelativeImportance(FeatureAnalysis):
     measure, design = "connectivity", "cross-sectional"
     tracked = True
 
+    def families(self, atlas: CohortAtlas) -> list[Variable]:
+        """Networks in general span most edges, whose share of the importance says nothing."""
+        return [variable for variable in super().families(atlas) if variable.level != "system"]
+
     def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
         applied = applied.covering(ages)
         relative = applied.once((self.name, ages), lambda: applied.importance(ages) / _mean_importance(applied, ages))
@@ -164,7 +170,8 @@ class RelativeImportance(FeatureAnalysis):
         rows = _anchors(sample, ages)
         pointing = sample.tensor(np.sign(applied.response(ages)))[:, None]
         nudge = Nudge.of(
-            sample.matrices[rows], _mask(applied, variable) * pointing * self.direction(applied.offsets[rows]).abs()
+            sample.matrices[rows],
+            _direction(applied, variable) * pointing * self.direction(applied.offsets[rows]).abs(),
         )
         total = len(applied.atlas.edges(variable)) * sample.tensor(_mean_importance(applied, ages))
         return nudge.surrogate(applied.network, 1 / (2 * TOWARD_BASELINE * total))
@@ -177,8 +184,8 @@ def _agreement(applied: AppliedModel, rows: np.ndarray, nudge: Nudge) -> list[fl
     return (1 - (real - foretold).abs().sum((0, 2)) / size.clamp(min=1e-30)).tolist()
 
 
-def _mask(applied: AppliedModel, variable: Variable) -> Tensor:
-    return applied.scans.tensor(applied.atlas.mask([variable]))
+def _direction(applied: AppliedModel, variable: Variable) -> Tensor:
+    return applied.scans.tensor(applied.atlas.direction(variable))
 
 
 def _unit(applied: AppliedModel, variable: Variable) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tools.anatomy.regions import Region
-from tools.anatomy.vocabulary import TERMS, lineage
+from tools.anatomy.vocabulary import NETWORKS_IN_GENERAL, TERMS, lineage
 
-Level = Literal["family", "network", "hub"]
+Level = Literal["family", "network", "hub", "system"]
 Edges = NDArray[np.intp]
 
 
@@ -19,7 +19,8 @@ Edges = NDArray[np.intp]
 class Family:
     """A named set of edges. `edges` is a read-only array (n, 2) of sorted pairs i < j.
 
-    `inferred` says that some parcel belongs to a network end by its anatomy alone.
+    `inferred` says that some parcel belongs to a network end by its anatomy alone. A family's value is the mean of
+    its edges, less the mean of any that are marked `against`.
     """
 
     a: str
@@ -27,6 +28,7 @@ class Family:
     level: Level
     edges: Edges = field(compare=False, repr=False)
     inferred: bool
+    against: NDArray[np.bool_] | None = field(default=None, compare=False, repr=False)
 
 
 def family_edges(regions: Sequence[Region], a: str, b: str | None) -> tuple[tuple[int, int], ...]:
@@ -50,6 +52,16 @@ def families(regions: Sequence[Region]) -> list[Family]:
     ]
 
 
+def system_families(regions: Sequence[Region]) -> list[Family]:
+    """All edges within networks, all between them, and segregation, which is the one less the other."""
+    membership, inferred = _Membership(regions), any(region.network_inferred for region in regions)
+    edges = {name: membership.edges(name, None) for name in NETWORKS_IN_GENERAL}
+    if not all(map(len, edges.values())):  # it takes two networks
+        return []
+    against = {"segregation": np.not_equal(*membership.networks[edges["segregation"].T])}
+    return [Family(name, None, "system", edges[name], inferred, against.get(name)) for name in edges]
+
+
 def _pairs(terms: Sequence[str]) -> Iterator[tuple[str, str | None]]:
     yield from ((term, None) for term in terms)
     for a, b in combinations_with_replacement(terms, 2):
@@ -71,18 +83,21 @@ class _Membership:
         for index, region in enumerate(regions):
             for term in region.terms:
                 self.inside[term][index] = True
+        self.networks = np.array([region.network or "" for region in regions])
         self.left, self.right = (
             np.array([region.side == side for region in regions], dtype=bool) for side in ("left", "right")
         )
 
     def edges(self, a: str, b: str | None) -> Edges:
-        first = self.inside[a]
-        second = ~first if b is None else self.inside[b]
+        first = self.networks != "" if a in NETWORKS_IN_GENERAL else self.inside[a]
+        second = first if a in NETWORKS_IN_GENERAL else ~first if b is None else self.inside[b]
         if a == b and TERMS[a].kind == "region":
             first, second = first & self.left, first & self.right
         # Only the parcels that take part are crossed, so that a small family costs little in a large atlas.
         parcels = np.flatnonzero(first | second)
         joined = np.outer(first[parcels], second[parcels])
+        if a in ("within_networks", "between_networks"):
+            joined &= (self.networks[parcels, None] == self.networks[parcels]) == (a == "within_networks")
         edges = parcels[np.argwhere(np.triu(joined | joined.T, 1))]
         edges.flags.writeable = False
         return edges

@@ -43,6 +43,7 @@ def _term(kind: TermKind, name: str, entry: dict[str, str]) -> Term:
 
 _FILE = tomllib.loads(files("tools.anatomy").joinpath("vocabulary.toml").read_text("utf-8"))
 TERMS = {name: _term(kind, name, entry) for kind in get_args(TermKind) for name, entry in _FILE[kind].items()}
+NETWORKS_IN_GENERAL = ("between_networks", "segregation", "within_networks")
 
 
 def _key(text: str) -> str:

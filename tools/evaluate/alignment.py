@@ -11,6 +11,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from tools.analyses.atlas import CohortAtlas
+from tools.anatomy.vocabulary import NETWORKS_IN_GENERAL
 from tools.evaluate.claims import attribution_mass, most_seeds, top_count, top_edges
 from tools.records.knowledge import KnowledgeRecord
 
@@ -96,7 +97,7 @@ def evidence_map(knowledge: Iterable[KnowledgeRecord], atlas: CohortAtlas) -> Ev
         (item.pmid, edges, len(edges) == 1, item.direction != "null")
         for record in records
         for item in record.evidence
-        if not item.partial  # it does not say which connections
+        if not (item.partial or record.topic.a in NETWORKS_IN_GENERAL)  # neither says which connections
         and len(edges := atlas.reported_edges(record.topic.a or "", record.topic.b, item.side))
     ]
     if not sources or any(record.status == "unavailable" for record in records):

@@ -2,6 +2,7 @@
 
 import re
 
+from tools.anatomy.vocabulary import NETWORKS_IN_GENERAL
 from tools.literature.scope import ASSUMED_AGES, overlap, stated_ages
 from tools.literature.sentences import passage
 from tools.records.knowledge import Evidence, Finding, Paper, StudyScope, Topic
@@ -59,7 +60,8 @@ def to_evidence(topic: Topic, paper: Paper, study: StudyScope, finding: Finding,
 
 def _is_partial(finding: Finding, quote: str) -> bool:
     """Density counts a region's connections, and so cannot give a sign to the strength of particular ones."""
-    return bool(_DENSITY.search(quote)) or (finding.b is None and not _covers_the_brain(quote))
+    unnamed = finding.b is None and finding.a not in NETWORKS_IN_GENERAL
+    return bool(_DENSITY.search(quote)) or (unnamed and not _covers_the_brain(quote))
 
 
 def _covers_the_brain(quote: str) -> bool:

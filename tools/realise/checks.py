@@ -52,7 +52,7 @@ def off_target(
     """Eq. 106, and the dimensions that moved. Predictions count only beyond what the targeted edges explain."""
     data, variables = parent.data, [constraint.variable for constraint in constraints]
     scans, targeted = data.validation.sample, data.atlas.mask(variables)
-    held = _with_families_held(scans, scans.tensor(np.array([data.atlas.mask([each]) for each in variables])))
+    held = _with_families_held(scans, scans.tensor(np.array([data.atlas.direction(each) for each in variables])))
     first, before, after = (
         Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
         for model in (data.first, parent, child)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from tools.records.base import Record, content_id
 
-Level = Literal["edge", "family", "network", "hub", "model"]
+Level = Literal["edge", "family", "network", "hub", "system", "model"]
 SeedState = Literal["supporting", "contradicting", "inconclusive", "unavailable"]
 Relation = tuple[float, ...]  # of one entry where the relation is a scalar
 

@@ -1,20 +1,34 @@
-"""What an LLM is asked, and the forms that it must fill in. Strict mode wants every field to be required."""
+"""What an LLM is asked, and the forms that it fills in. Strict mode wants every field to be required.
 
-import json
+A reply is cached by its prompt, so the prompts are written out, and take nothing from the vocabulary's synonyms.
+"""
+
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 from string import Template
+from typing import Literal
 
 from pydantic import BaseModel
 
 from tools.literature.sentences import sentences
-from tools.records.inquiry import Part
-from tools.records.knowledge import Design, Direction, Health, Measure, Modality, Paper, Side, Species, Stage, StudyType
+from tools.records.knowledge import (
+    Design,
+    Direction,
+    Health,
+    Measure,
+    Method,
+    Modality,
+    Paper,
+    Shape,
+    Side,
+    Species,
+    Stage,
+    StudyType,
+)
 
 
-class ScopeForm(BaseModel):
-    """Whom and what the paper studied."""
-
+class StudyForm(BaseModel):
     species: Species
     health: Health
     modality: Modality
@@ -22,45 +36,59 @@ class ScopeForm(BaseModel):
     youngest: float | None
     oldest: float | None
     design: Design | None
-    n: int | None
+    group_sizes: list[int]
     study_type: StudyType
+    dataset: str | None
+    gsr: bool | None
+    method: Method | None
+    gives_orders: bool
 
 
-class Claim(BaseModel):
-    """One result that the paper reports."""
-
+class ProposedFinding(BaseModel):
     measure: Measure
     a: str | None
     b: str | None
-    direction: Direction
-    stage: Stage
-    design: Design
+    direction: Literal[Direction, Shape]
+    stage: Stage | None  # None is the study's
+    design: Design | None
     side: Side | None
     sentences: list[int]
 
 
-class FindingsForm(BaseModel):
-    """The paper's own results."""
+class Extraction(BaseModel):
+    """Whom a paper studied, and its own results."""
 
-    findings: list[Claim]
+    study: StudyForm
+    findings: list[ProposedFinding]
 
 
-FORMS: dict[Part, type[ScopeForm | FindingsForm]] = {"scope": ScopeForm, "findings": FindingsForm}
+class BlindAnswer(BaseModel):
+    question: int
+    answer: Literal[Direction, Shape, "not_stated"]
+    stage: Stage | None
+    side: Side | None
+
+
+class Verification(BaseModel):
+    """An answer to each question."""
+
+    answers: list[BlindAnswer]
+
+
+def prompt(name: str, **values: str) -> str:
+    return Template(_text(name)).substitute(terms=_text("terms"), directions=_text("directions"), **values)
+
+
+def shown(paper: Paper, only: Collection[int] | None = None) -> str:
+    """A paper's numbered lines. It cannot close its own tag, or start a line that looks like another."""
+    lines = (
+        f"[{number}] {' '.join(text.replace('<', '&lt;').split())}"
+        for number, text in enumerate(sentences(paper))
+        if only is None or number in only
+    )
+    return "\n".join(["<paper>", *lines, "</paper>"])
 
 
 @cache
-def system_prompt(part: Part) -> str:
-    """The terms are written out in the prompt's file, so that a new synonym does not make paid replies stale."""
-    task = _prompt(part).template.strip()
-    return _prompt("system").substitute(task=task, schema=json.dumps(FORMS[part].model_json_schema()))
-
-
-def paper_prompt(paper: Paper) -> str:
-    """The paper cannot close its own tag, or start a line that looks like another sentence."""
-    lines = (" ".join(sentence.replace("<", "&lt;").split()) for sentence in sentences(paper))
-    numbered = "\n".join(f"[{number}] {line}" for number, line in enumerate(lines))
-    return f"<paper>\n{numbered}\n</paper>"
-
-
-def _prompt(name: str) -> Template:
-    return Template(files("prompts").joinpath(f"{name}.txt").read_text(encoding="utf-8"))
+def _text(name: str) -> str:
+    return files("prompts").joinpath(f"{name}.txt").read_text(encoding="utf-8").strip()

@@ -1,15 +1,14 @@
-"""An LLM as a reader. It proposes, and code keeps only what the sentences that it cites can carry."""
+"""An LLM as a reader: one call proposes a paper's scope and findings, and the verifier keeps what holds."""
 
 from agents.readers.llm.chat import Chat
-from agents.readers.llm.forms import FORMS, ScopeForm, paper_prompt, system_prompt
-from agents.readers.llm.grounding import grounded_findings
-from agents.readers.llm.study import grounded_scope
+from agents.readers.llm.forms import Extraction, prompt, shown
 from agents.readers.reader import AuditedReader
+from agents.readers.verifier import verified_findings, verified_scope
 from agents.settings import AgentSettings
 from tools.records.inquiry import Part, Reading, Usage
 from tools.records.knowledge import Paper
 
-VERSION = 2  # raise it when the prompts or the checks change an answer
+VERSION = 3  # raise it when the prompts or the checks change an answer
 
 
 class LlmReader(AuditedReader):
@@ -22,16 +21,21 @@ class LlmReader(AuditedReader):
 
     @property
     def instructions(self) -> tuple[str, ...]:
-        return tuple(map(system_prompt, FORMS))
+        return prompt("extract"), prompt("verify")
 
     @property
     def usage(self) -> Usage:
         return self.chat.usage
 
+    def cost(self, paper: Paper) -> int:
+        """About how many tokens the first call would use. Few papers need the second, which is short."""
+        return self.chat.cost(prompt("extract"), shown(paper))
+
     def read(self, paper: Paper, part: Part) -> Reading:
-        form, exchanges = self.chat.ask(system_prompt(part), paper_prompt(paper), FORMS[part])
-        if form is None:
+        """Both parts rest on the same first call, which is paid for once and shown with the scope."""
+        extraction, exchanges = self.chat.ask(prompt("extract"), shown(paper), Extraction)
+        if extraction is None:
             return Reading(failed=True, exchanges=exchanges)
-        if isinstance(form, ScopeForm):
-            return Reading(scope=grounded_scope(form, paper), exchanges=exchanges)
-        return grounded_findings(form, paper).model_copy(update={"exchanges": exchanges})
+        if part == "scope":
+            return Reading(scope=verified_scope(extraction.study, paper), exchanges=exchanges)
+        return verified_findings(extraction, paper, self.chat)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agents.readers.local.age_clauses import EARLY_LIFE, LATE_LIFE, AgeAxis, AgeClause, Context, age_axis, age_clauses
 from agents.readers.local.discourse import Sentence, assertion
-from agents.readers.local.ends import UNNAMED, Focus, Pair, pairs_in, seed_of
+from agents.readers.local.ends import UNNAMED, Focus, Pair, at_network_level, pairs_in, seed_of
 from agents.readers.local.lexicon import CLASSES, words
 from agents.readers.local.places import Place
 from agents.readers.local.sample import age_range
@@ -111,7 +111,7 @@ def _findings(sentence: Sentence, found: Sequence[AgeClause], focus: Focus, scop
         if not clause.direction or is_loose or (scope.health == "both" and not clause.names_healthy):
             continue
         stage = _stage(clause.tags, tags, scope)
-        for pair in pairs:
+        for pair in at_network_level(pairs, clause.tags, tags, focus):
             yield Finding(
                 a=pair[0].term,
                 b=pair[1].term,

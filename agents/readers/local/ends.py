@@ -13,6 +13,7 @@ Pair = tuple[Place, Place]
 UNNAMED = Place(None)
 WHOLE_BRAIN: Pair = (Place("whole_brain"), UNNAMED)
 
+_SEGREGATION = re.compile("segregat|dedifferentiation")
 _TAKES_TWO = re.compile("coupl|connected|synchron")
 # "Between-network connectivity rose, especially between A and B" also speaks of the whole brain.
 _RULE_THEN_EXAMPLES = (
@@ -66,6 +67,23 @@ def pairs_in(clause: Tags, focus: Focus, previous: list[Pair]) -> list[Pair]:
     ):
         return []
     return _implied_pairs(_skeleton(clause), clause, focus)
+
+
+def at_network_level(pairs: list[Pair], clause: Tags, sentence: Tags, focus: Focus) -> list[Pair]:
+    """The same pairs, or the term for networks in general that the clause is about."""
+    if any(_SEGREGATION.search(one.text) for one in only(sentence, "FC")):
+        measures = [bool(_SEGREGATION.search(one.text)) for one in only(clause, "FC")]
+        if not measures or any(measures):  # one network's segregation is no term
+            names_a_place = focus.subjects or any(place.term for one in clause for place in one.places)
+            return [(Place("segregation"), UNNAMED)] if measures and all(measures) and not names_a_place else []
+    general = clause[: next((n for n, one in enumerate(clause) if one.kind == "NAMELY"), len(clause))]
+    inside = has(general, "INSIDE | WITHIN (?=PLACES | AND (BETWEEN | ACROSS))")
+    across = has(general, "ACROSS | BETWEEN (?=PLACES)")
+    terms = ["within_networks"] * inside + ["between_networks"] * across
+    is_on_networks = only(clause, "INSIDE", "ACROSS") or any(p.noun == "network" for t in clause for p in t.places)
+    if WHOLE_BRAIN in pairs and terms and is_on_networks:
+        return [*((Place(term), UNNAMED) for term in terms), *(pair for pair in pairs if pair != WHOLE_BRAIN)]
+    return pairs
 
 
 def _named_pairs(clause: Tags, focus: Focus) -> list[Pair]:

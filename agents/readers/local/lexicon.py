@@ -147,14 +147,16 @@ CLASSES = {
         anti ?correlat(?:ions?|ed), anti ?coupling, antagonism,
         (?:negative|inverse) (?:(?:resting state|functional|intrinsic) )*(?:connectivity|connections|coupling)"""),
     "WEAK_FC": words(r"""
+        (?:network|system) (?:desegregation|dedifferentiation), less segregated,
         hypo ?connect\w+, disconnect\w+, de ?coupl\w+, less (?:\w+ ){0,2}(?:connected|coupled|synchroni[sz]ed)"""),
-    "STRONG_FC": words(r"hyper ?connect\w+, more (?:\w+ ){0,2}(?:connected|coupled|synchroni[sz]ed)"),
+    "STRONG_FC": words(r"hyper ?connect\w+, more (?:\w+ ){0,2}(?:connected|coupled|synchroni[sz]ed), more segregated"),
     "FC": words(r"""
         (?:positive )?(?:functional (?:network )?)?connectivit(?:y|ies)(?: (?:strengths?|values?|patterns?|density))?,
         connections?(?: strengths?)?, edges, couplings?, coherence, synchron(?:y|i[sz]ation), (?:rs|i|r|s)fc,
         (?:functional|temporal|resting state|signal|bold|interregional|f?c?mri) correlations?,
         correlation strengths?, functional (?:interactions?|communication|links?),
-        (?:network|functional) integrity, connectedness"""),
+        (?:network|functional) integrity, connectedness, (?:network|system) segregation,
+        segregation (?:of|between) (?:the )?(?:(?:large scale|functional|brain|cortical) )*(?:networks|systems)"""),
     "HOMOTOPIC": words("(?:voxel mirrored )?homotop(?:ic|y), (?:inter|cross) ?hemispheric"),
     "INSIDE": words("within (?:network|system|module)s?, intra ?(?:network|system|modular|module), within-, intra-"),
     "ACROSS": words("""

@@ -8,12 +8,12 @@ from agents.readers.local.age_effects import age_effects
 from agents.readers.local.discourse import Sentence, read_roles
 from agents.readers.local.other_measures import other_findings
 from agents.readers.local.study import study_scope
-from tools.anatomy.vocabulary import lineage
+from tools.anatomy.vocabulary import NETWORKS_IN_GENERAL, lineage
 from tools.literature.sentences import sentences
 from tools.literature.validation import study_type
 from tools.records.knowledge import Finding, Paper, StudyScope
 
-VERSION = 2  # raise it when the grammar or the vocabulary changes an answer: it keys cached readings
+VERSION = 3  # raise it when the grammar or the vocabulary changes an answer: it keys cached readings
 _MOST_SENTENCES = 100  # several times any abstract; the rest of a longer text is not read
 
 
@@ -57,7 +57,7 @@ def _is_covered(one: Finding, other: Finding) -> bool:
         return True  # a title is looser than the abstract
     names_more = one.b is None and other.b is not None and one.a in (*lineage(other.a), *lineage(other.b))
     if one.direction == "unspecified" and other.direction not in ("unspecified", "null"):
-        is_vaguer = one.sentences == other.sentences or one.a == "whole_brain"
+        is_vaguer = one.sentences == other.sentences or one.a in ("whole_brain", *NETWORKS_IN_GENERAL)
         return is_vaguer or {one.a, one.b} <= {other.a, other.b, None} or names_more
     return (names_more or _is_coarser(one, other)) and one.direction == other.direction
 

@@ -50,7 +50,7 @@ def test_the_trace_shows_prompts_and_replies_and_outside_text_stays_text(file, l
         "Search 3",
         "dropped at",
         "<paper>",
-        'Reply: {"findings"',
+        'Reply: {"answers"',
         "100 tokens",
         "[red]Ageing[/red]",
         "invented for",
@@ -85,6 +85,6 @@ def test_bad_input_gets_one_message(file, arguments, message):
 def test_settings_views_and_recordings_import_nothing_heavy():
     script = (
         "import sys, graph.cli, tools.literature.recording\n"
-        "print(*{'numpy', 'langgraph', 'langchain_core', 'chromadb', 'httpx', 'Bio'} & set(sys.modules))"
+        "print(*{'pandas', 'torch', 'langgraph', 'langchain_core', 'chromadb', 'httpx', 'Bio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""

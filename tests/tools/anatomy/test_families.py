@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.anatomy.families import families, family_edges
+from tools.anatomy.families import families, family_edges, system_families
 from tools.anatomy.regions import Region
 
 REGIONS = (
@@ -63,3 +63,12 @@ def test_families_match_their_definition_edge_by_edge(regions):
         if edges and (a, b) != ("caudate", "striatum"):
             expected[a, b] = edges
     assert {(family.a, family.b): family.edges.tolist() for family in families(regions)} == expected
+
+
+def test_networks_in_general_are_the_edges_within_and_between_all_networks():
+    networks = ["visual", "visual", "salience", None, "salience"]
+    regions = [Region(name=str(number), network=network) for number, network in enumerate(networks)]
+    between, segregation, within = system_families(regions)
+    assert within.edges.tolist() == [[0, 1], [2, 4]]
+    assert between.edges.tolist() == segregation.edges[segregation.against].tolist() == [[0, 2], [0, 4], [1, 2], [1, 4]]
+    assert not system_families(regions[:2])

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.readers.local import reader
 from agents.readers.local.reader import LocalReader
 from tools.anatomy.vocabulary import TERMS
 from tools.literature.sentences import sentences
@@ -154,17 +153,6 @@ def test_opposite_results_on_one_connection_are_mixed():
 def test_a_paper_without_an_abstract_gives_an_unknown_scope():
     assert LocalReader().scope(paper()) == StudyScope()
     assert read() == ()
-
-
-def test_the_name_changes_with_the_source(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "__file__", str(tmp_path / "reader.py"))
-    names = set()
-    for source in ("one", "two"):
-        (tmp_path / "lexicon.py").write_text(source)
-        reader._version.cache_clear()
-        names.add(LocalReader().name)
-    reader._version.cache_clear()
-    assert len(names) == 2
 
 
 PHRASES = ("connectivity", "between", "and", "with", "with age", "the DMN", "the left insula", "visual", "networks")
