@@ -116,7 +116,8 @@ def _fault(proposed: ProposedFinding, paper: Paper) -> str | None:
 def _finding(proposed: ProposedFinding) -> Finding:
     """A general term has no other end, and so stands for nothing beside a named place."""
     ends = [resolve_term(end) for end in (proposed.a, proposed.b) if end and proposed.measure == "connectivity"]
-    a, b, *_ = *([end for end in ends if end and TERMS[end].kind != "global"] or ends[:1]), None, None
+    places: list[str | None] = [end for end in ends if end and TERMS[end].kind != "global"]
+    a, b, *_ = [*(places or ends[:1]), None, None]
     curved = proposed.direction in get_args(Shape)
     shape = {"direction": "mixed", "shape": proposed.direction} if curved else {}
     return Finding(**proposed.model_dump() | shape | {"a": a, "b": b, "sentences": sorted(set(proposed.sentences))})

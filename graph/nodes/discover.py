@@ -52,7 +52,8 @@ def consult(state: State, runtime: Runtime[Context]) -> Update:
     """Ask the atlas's whole list of questions, so that not even the choice of questions reveals the model."""
     run, questions = runtime.context, topics(runtime.context.atlas)
     answers = {inquiry.knowledge.topic: inquiry for inquiry in run.folder.inquiries()}
-    unanswered = [t for t in questions if t not in answers or answers[t].knowledge.status == "unavailable"]
+    again = not run.settings.agent.replay  # a recording would only give the same answer
+    unanswered = [t for t in questions if t not in answers or (again and answers[t].knowledge.status == "unavailable")]
     if not unanswered:
         return {}
     with (

@@ -100,7 +100,7 @@ def _require_same(folder: RunFolder, manifest: StudyManifest) -> None:
     changes = [
         f"{short} was {before.get(name)}, and is now {after.get(name)}"
         for name in sorted(before | after)
-        if (short := name.removeprefix("study.").removeprefix("run.")) not in ADJUSTABLE
+        if (short := name.removeprefix("study.").removeprefix("run.")) not in (*ADJUSTABLE, "format")
         and before.get(name) != after.get(name)
     ]
     if changes:

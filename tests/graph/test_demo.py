@@ -37,7 +37,7 @@ def test_the_demo_abstains_on_each_trap(demo_run, trap):
 
 def test_the_run_folder_has_its_documented_form(demo_run):
     summary = json.loads((demo_run.path / "summary.json").read_text())
-    assert summary["format"] == 1 and summary["invented"] and summary["selected_loop"] >= 1
+    assert summary["format"] == 2 and summary["invented"] and summary["selected_loop"] >= 1
     assert [loop["loop"] for loop in summary["loops"]] == [1, 2] and summary["loops"][0]["promoted"] is True
     metrics = ("mae", "pcc", "confirmation", "faithfulness", "csr", "aea", "progress", "drift")
     assert all(isinstance(summary["test"][model][name], float) for model in ("sham", "refined") for name in metrics)

@@ -92,12 +92,13 @@ class EvidenceMap(NamedTuple):
 
 def evidence_map(knowledge: Iterable[KnowledgeRecord], atlas: CohortAtlas) -> EvidenceMap | None:
     """None where there is no evidence, or where an outage left the map with holes."""
-    records = [record for record in knowledge if record.topic.measure == "connectivity" and record.topic.a]
+    named = (record for record in knowledge if record.topic.a not in (None, *NETWORKS_IN_GENERAL))
+    records = [record for record in named if record.topic.measure == "connectivity"]
     sources = [
         (item.pmid, edges, len(edges) == 1, item.direction != "null")
         for record in records
         for item in record.evidence
-        if not (item.partial or record.topic.a in NETWORKS_IN_GENERAL)  # neither says which connections
+        if not item.partial  # it does not say which connections
         and len(edges := atlas.reported_edges(record.topic.a or "", record.topic.b, item.side))
     ]
     if not sources or any(record.status == "unavailable" for record in records):
