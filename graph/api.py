@@ -70,12 +70,13 @@ class Run:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """How the gaps were made."""
+        """What reading the cohort decided, and how the gaps were made."""
         from graph.runs.folds import FoldsFolder
         from graph.runs.predictions.files import CALIBRATION, Calibration
 
         folder = FoldsFolder(Path(self))
-        return (folder.pooled or folder.read(CALIBRATION, Calibration)).notes
+        manifest = (folder if folder.pooled else RunFolder.open(Path(self))).manifest
+        return (*manifest.notes, *(folder.pooled or folder.read(CALIBRATION, Calibration)).notes)
 
 
 Location = str | Path | Run

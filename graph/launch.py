@@ -65,10 +65,10 @@ class Launcher:
         if folds.has(DECISIONS):
             given = given | {"review": True}
         if folds.fold(0).has("run.json"):
-            return self._run_folds(resumed_settings(folds, given), folds, given)
+            return self._run_folds(_as_begun(resumed_settings(folds, given)), folds, given)
         folder = RunFolder.open(path)
         settings = resumed_settings(folder, given)
-        cohort, split = prepare(settings)
+        cohort, split = prepare(_as_begun(settings))
         check_inputs(folder, input_hashes(settings, cohort))
         with _held(folder):
             if settings.review and not (manifest := folder.manifest).settings.review and folder.summary is None:
@@ -122,6 +122,12 @@ class Launcher:
             error.__notes__ = [f"Finished work is kept. To go on: {resume_command(folder)}"]
             raise
         return folder
+
+
+def _as_begun(settings: Settings) -> Settings:
+    """A run that began without --train-group trains on everyone, as those of 0.1.0 did with several groups."""
+    split = settings.split.model_copy(update={"train_group": settings.split.train_group or "all"})
+    return settings.model_copy(update={"split": split})
 
 
 def prepare(settings: Settings) -> tuple[Cohort, Split]:

@@ -53,7 +53,7 @@ def read_decisions(path: Path) -> dict[str, Review]:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"]))
         raise InputError(f"{path}, {place}: {problem['msg']}. Follow the form of the run's {DECISIONS}.") from None
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: expected decisions as TOML in UTF-8 ({error}). Correct it, and resume.") from None
     return {name: Review(**dict(entry)) for name, entry in form.revisions.items()}
 

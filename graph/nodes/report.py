@@ -37,7 +37,7 @@ def write_predictions(run: Context, cohort: Cohort, split: Split, selected_loop:
         scales=cohort.scales,
         notes=(
             *gap_notes(table, models),
-            *adjustment_notes(table, cohort.scans, run.settings.split.train_group),
+            *adjustment_notes(table, cohort.scans, run.settings.split.controls),
             *range_notes(table, ages),
         ),
     )

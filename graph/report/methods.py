@@ -38,8 +38,8 @@ def _model(run: Contents) -> Iterator[str]:
         f"People were split{' by site' * (settings.split.by == 'site')} into training ({people['train']}), validation "
         f"({people['validation']}) and test ({people['test']}) sets, and the random seed was {settings.seed}."
     )
-    if settings.split.train_group:
-        yield f"Only the group {settings.split.train_group} was trained on."
+    if settings.split.controls:
+        yield f"Only the group {settings.split.controls} was trained on."
     yield (
         f"The predictor was {predictor}, averaged over {model.seeds} seeds. Another {model.seeds} seeds took part in "
         "no decision, and served to confirm explanations."

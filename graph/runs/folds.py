@@ -79,7 +79,7 @@ def pool(folder: FoldsFolder, scans: pd.DataFrame) -> None:
         folds=results,
         out_of_fold=compare(table[table["split"] == "test"], manifest.settings.seed),
         revisions=promotion_rates(folds, [summary.selected_loop for summary in summaries]),
-        notes=(*_notes(table, results), *adjustment_notes(table, scans, manifest.settings.split.train_group)),
+        notes=(*_notes(table, results), *adjustment_notes(table, scans, manifest.settings.split.controls)),
     )
     folder.write_bytes(PREDICTIONS, to_tsv(table))
     folder.write(POOLED, pooled)

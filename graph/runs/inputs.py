@@ -14,8 +14,8 @@ from model.cohort.cohort import Cohort
 from model.cohort.confounds import age_confounds
 from model.cohort.load import fingerprint, load_cohort
 from model.cohort.settings import CohortSettings
-from model.cohort.splits import Split
-from model.errors import InputError
+from model.cohort.splits import Split, groups_to_choose_from
+from model.errors import InputError, some
 from tools.analyses.catalogue import availability
 from tools.anatomy.regions import understand_regions
 from tools.literature.formats.files import file_digest, read_papers
@@ -52,6 +52,8 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
 def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
     regions = understand_regions(cohort.regions.to_dict("records"))
     notes = [f"{len(cohort.excluded)} scans were excluded. `check` lists them."] if cohort.excluded else []
+    if cohort.dropped_regions:
+        notes.append(f"Regions that too many scans lack were dropped: {some(cohort.dropped_regions)}.")
     if not any(region.recognised for region in regions):
         notes.append("No region's label was recognised, so no question about anatomy is raised. `check` lists them.")
     return Manifest(
@@ -61,7 +63,7 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
         inputs=input_hashes(settings, cohort),
         regions=regions,
         subjects={name: cohort.scans["subject"].iloc[rows].nunique() for name, rows in vars(split).items()},
-        notes=tuple(notes),
+        notes=(*cohort.anonymous_notes, *notes),
     )
 
 
@@ -77,7 +79,9 @@ def cohort_overview(path: Path, settings: CohortSettings, training: bool) -> dic
     cohort = load_cohort(path, settings, require_age=training)
     scans, ages = cohort.scans, cohort.scans["age"].dropna()
     regions = understand_regions(cohort.regions.to_dict("records"))
-    people = scans.drop_duplicates("subject")
+    people, notes = scans.drop_duplicates("subject"), list(cohort.notes)
+    if training and (groups := groups_to_choose_from(scans)):
+        notes.append(f"There are several groups ({some(groups)}), so `run` needs --train-group NAME, or `all`.")
     return {
         "scans": len(cohort),
         "subjects": len(people),
@@ -98,6 +102,6 @@ def cohort_overview(path: Path, settings: CohortSettings, training: bool) -> dic
         "invented": cohort.invented,
         "confounds": [asdict(confound) | {"matters": confound.matters} for confound in age_confounds(scans)],
         "analyses": availability(cohort) if training else {},
-        "notes": list(cohort.notes),
+        "notes": notes,
         "region_details": [region.model_dump(mode="json") | {"recognised": region.recognised} for region in regions],
     }

@@ -17,7 +17,16 @@ from pydantic import ValidationError, validate_call
 
 from agents.settings import PUBMED, AgentSettings
 from graph.settings import PRESETS, Preset, Tree, merged
-from model.cohort.settings import CohortSettings, Connectivity, Layout, ScanColumn, Triangle, Values
+from model.cohort.settings import (
+    AgeUnit,
+    CohortSettings,
+    Connectivity,
+    Layout,
+    RegionOrder,
+    ScanColumn,
+    Triangle,
+    Values,
+)
 from model.errors import InputError
 
 COLUMNS = get_args(ScanColumn)
@@ -73,7 +82,18 @@ def cohort_options(
     column: Annotated[
         list[str] | None, _cohort(f"Name a column of the table: {', '.join(COLUMNS)}.", "OURS=YOURS")
     ] = None,
-    age_unit: Annotated[Literal["years", "months"] | None, _cohort("The unit of the table's ages.")] = None,
+    sheet: Annotated[str | None, _cohort("Which sheet of a workbook is the scan table.", "NAME")] = None,
+    age_unit: Annotated[AgeUnit | None, _cohort("The unit of the table's ages, if it does not say.")] = None,
+    one_age: Annotated[
+        bool | None, _cohort("A person's visits were close together, so one age does for all.", flag="--one-age")
+    ] = None,
+    session_in_id: Annotated[
+        bool | None,
+        _cohort("Whether ids such as 1001_2 end in a session.", flag="--session-in-id/--no-session-in-id"),
+    ] = None,
+    region_order: Annotated[
+        RegionOrder | None, _cohort("Whether the matrices follow the label table's numbers or its rows.")
+    ] = None,
     max_fd: Annotated[float | None, _cohort("Exclude scans above this mean framewise displacement (mm).")] = None,
     atlas: Annotated[str | None, _cohort("Which atlas, where the folder holds several.")] = None,
     task: Annotated[str | None, _cohort("Which task, where the folder holds several.")] = None,
@@ -144,7 +164,9 @@ def run_options(
     config: Annotated[Path | None, Option("Any other settings, as TOML.", "FILE")] = None,
     predictor: Annotated[str | None, Option("Your own torch module, in place of ours.", "MODULE:NAME")] = None,
     split_by: Annotated[Literal["subject", "site"] | None, Option("What a split keeps together.")] = None,
-    train_group: Annotated[str | None, Option("Train and refine on this value of `group` alone.", "NAME")] = None,
+    train_group: Annotated[
+        str | None, Option("The value of `group` to train on, or `all`. Needed with several groups.", "NAME")
+    ] = None,
     *,
     agent: Tree,
     reading: Tree,
@@ -187,5 +209,5 @@ def _column_pair(pair: str) -> tuple[str, str]:
 def _read_config(path: Path) -> Tree:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: expected settings as TOML in UTF-8 ({error}). See docs/settings.md.") from None

@@ -1,5 +1,6 @@
 """A cohort in memory, and its repeat visits."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,6 +9,8 @@ import pandas as pd
 
 # Scans closer together than this are runs of one visit, and say nothing about ageing.
 SHORTEST_INTERVAL_YEARS = 0.05
+SCAN_COLUMNS = ("subject", "session", "age", "sex", "site", "mean_fd", "group", "family", "split")
+CONTROLS = re.compile(r"(healthy[ _-]?)?controls?|healthy|ctrl|hc|cn|td|tdc|typically[ _-]developing", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class Cohort:
 
     matrices: scans x regions x regions, float32, symmetric, Pearson r with a unit diagonal. NaN marks a missing edge.
     scans: a row for each matrix. `subject` (text) and `age` (years), and where known `session`, `sex` (F or M,
-        or the table's own codes), `site`, `mean_fd`, `group`, `family` and `split`.
+        or the table's own codes), `site`, `mean_fd`, `group`, `family` and `split`; then the scan table's other
+        columns, as text.
     regions: a row for each region. `name`, and where known `hemisphere`, `network`, `term`, `x`, `y` and `z`;
         then the label table's other columns, and `position` and `atlas_size` if any region was dropped.
     """
@@ -36,6 +40,7 @@ class Cohort:
     stored_as: str = "r"  # what the files held
     dropped_regions: tuple[str, ...] = ()
     scales: dict[str, str] = field(default_factory=dict)  # for each kind of diagonal, where files do not say r or z
+    anonymous_notes: tuple[str, ...] = ()  # `notes` without the ids in them, for a run's folder and report
 
     def __len__(self) -> int:
         return len(self.scans)
@@ -48,6 +53,11 @@ class Cohort:
     def subjects(self) -> np.ndarray:
         """An integer code for each scan's subject."""
         return pd.factorize(self.scans["subject"], sort=True)[0]
+
+    @property
+    def other_columns(self) -> list[str]:
+        """The scan table's columns that mean nothing to the model, such as a test score."""
+        return [column for column in self.scans if column not in SCAN_COLUMNS]
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, matrices=self.matrices[rows], scans=self.scans.iloc[rows].reset_index(drop=True))

@@ -7,16 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from model.cohort.cohort import Cohort
+from model.cohort.reading.ages import refuse_one_age_for_visits
 from model.cohort.reading.arrays import BINARY, is_cifti
 from model.cohort.reading.connectivity import Connectivity, read_connectivity, scans_and_regions_to_keep
-from model.cohort.reading.files import FEWEST_SUBJECTS, extension
+from model.cohort.reading.files import FEWEST_SUBJECTS, LESS_MEMORY, extension
 from model.cohort.reading.folder import Folder
 from model.cohort.reading.pairing import Paired, pair
+from model.cohort.reading.people import harmonise, take_sessions_from_ids, tie_alike_scans
 from model.cohort.reading.records import Log, Scan
 from model.cohort.reading.scan_table import read_scan_table
-from model.cohort.reading.screening import harmonise, scan_frame, screen
+from model.cohort.reading.screening import scan_frame, screen
 from model.cohort.reading.stacks import from_stack
-from model.cohort.save import is_invented
+from model.cohort.save import as_saved, read_manifest
 from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
 
@@ -33,13 +35,28 @@ def load_cohort(path: Path, settings: CohortSettings = DEFAULTS, *, require_age:
     for given in filter(None, (path, settings.table, settings.regions)):
         if not given.exists():
             raise InputError(f"{given}: no such file or folder. Check the path.")
+    try:
+        return _load(path, settings, require_age)
+    except MemoryError:
+        raise InputError(f"{path}: there is not enough memory to read this cohort. {LESS_MEMORY}") from None
+    except RecursionError:
+        raise InputError(f"{path}: a folder or a file in it is nested too deeply to read. Flatten it.") from None
+
+
+def _load(path: Path, settings: CohortSettings, require_age: bool) -> Cohort:
     folder = Folder(path if path.is_dir() else path.parent)
-    invented = is_invented(folder.root)
+    manifest = read_manifest(folder.root)
+    if path.is_dir() or path.name in ("scans.csv", "matrices.npy"):
+        settings = as_saved(folder.root, manifest, settings)
     log = Log()
 
-    paired = _find_scans(path, folder, settings, require_age, log)
-    scans = screen(paired.scans, settings, require_age, log)
+    table, paired = _find_scans(path, folder, settings, require_age, log)
+    scans = take_sessions_from_ids(paired.scans, settings, require_age, log)
+    scans = screen(scans, settings, require_age, log)
     _check_enough(path, scans, 1, log)
+    refuse_one_age_for_visits(
+        scans, lambda scan: folder.visit_date(table or path, scan.subject, scan.session), settings, log
+    )
     labels = settings.regions or folder.label_table(paired.atlas, paired.only_atlas)
     read = read_connectivity(scans, labels, settings, log)
 
@@ -55,14 +72,17 @@ def load_cohort(path: Path, settings: CohortSettings = DEFAULTS, *, require_age:
         matrices = matrices[np.ix_(usable, covered, covered)]
     elif not usable.all():
         matrices = matrices[usable]
-    _note_oddities(scans, matrices, read, log)
+    frame = scan_frame(scans)
+    tie_alike_scans(frame, scans, matrices, require_age, log)
+    _note_oddities(scans, read, log)
     return Cohort(
         matrices,
-        scan_frame(scans, settings),
+        frame,
         regions,
         excluded=tuple(log.excluded),
-        notes=tuple(log.notes),
-        invented=invented,
+        notes=tuple(log.notes.values()),
+        anonymous_notes=tuple(log.notes),
+        invented=bool(manifest.get("invented")),
         stored_as=read.stored_as,
         scales=read.scales,
         dropped_regions=tuple(read.regions["name"][~covered]),
@@ -70,16 +90,18 @@ def load_cohort(path: Path, settings: CohortSettings = DEFAULTS, *, require_age:
 
 
 def fingerprint(cohort: Cohort) -> str:
-    """A hash of the cohort's content, whatever files it came from."""
+    """A hash of the cohort's content, whatever files it came from. The table's other columns do not count."""
     digest = hashlib.sha256()
     for matrix in cohort.matrices:
         digest.update(np.where(np.isnan(matrix), np.inf, matrix).astype(np.float32).tobytes())  # NaNs differ in bits
-    for table in (cohort.scans, cohort.regions):
+    for table in (cohort.scans.drop(columns=cohort.other_columns), cohort.regions):
         digest.update(table.sort_index(axis=1).to_csv(index=False, lineterminator="\n", float_format="%.12g").encode())
     return digest.hexdigest()
 
 
-def _find_scans(path: Path, folder: Folder, settings: CohortSettings, require_age: bool, log: Log) -> Paired:
+def _find_scans(
+    path: Path, folder: Folder, settings: CohortSettings, require_age: bool, log: Log
+) -> tuple[Path | None, Paired]:
     is_stack = path.is_file() and (extension(path) in BINARY or is_cifti(path) or settings.table is not None)
     table = settings.table or (path if path.is_file() and not is_stack else folder.scan_table())
     if table is None and require_age:
@@ -90,10 +112,10 @@ def _find_scans(path: Path, folder: Folder, settings: CohortSettings, require_ag
     scans = None
     if table is not None:
         rows = read_scan_table(table, folder.session_tables(table), settings, require_age, log)
-        if not rows:
-            raise InputError(f"{table}: expected a row for each scan, and found only the header.")
-        scans = harmonise(rows, settings, require_age, log)
-    return Paired(from_stack(path, scans, settings, log)) if is_stack else pair(folder, table, scans, settings, log)
+        scans = harmonise(rows, require_age, log)
+    if is_stack:
+        return table, Paired(from_stack(path, table, scans, settings, log))
+    return table, pair(folder, table, scans, settings, log)
 
 
 def _check_enough(path: Path, scans: list[Scan], fewest: int, log: Log) -> None:
@@ -106,19 +128,10 @@ def _check_enough(path: Path, scans: list[Scan], fewest: int, log: Log) -> None:
         )
 
 
-def _note_oddities(scans: list[Scan], matrices: np.ndarray, read: Connectivity, log: Log) -> None:
+def _note_oddities(scans: list[Scan], read: Connectivity, log: Log) -> None:
     """What is allowed, but may be a slip."""
     if repeated := [name for name, count in Counter(read.regions["name"]).items() if count > 1]:
         log.note(f"Regions that share a name are kept apart, by position: {some(repeated, 5)}.")
-    owners: dict[bytes, str] = {}
-    copies = [
-        f"{scan.subject} = {owner}"
-        for scan, matrix in zip(scans, matrices, strict=True)
-        if (owner := owners.setdefault(hashlib.sha1(matrix[:: 1 + len(matrix) // 16].tobytes()).digest(), scan.subject))
-        != scan.subject
-    ]
-    if copies:
-        log.note(f"Different subjects have the same matrix, which can leak across splits: {some(copies, 5)}.")
     pinned = ["split" in scan.cells for scan in scans]
     if any(pinned) and not all(pinned):
         log.note(f"{pinned.count(False)} scans have no split. Only people outside --train-group may go without one.")

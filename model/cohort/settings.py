@@ -9,6 +9,8 @@ ScanColumn = Literal["subject", "age", "session", "sex", "site", "mean_fd", "gro
 Values = Literal["r", "z"]
 Triangle = Literal["upper", "lower"]
 Connectivity = Literal["pearson", "partial", "tangent"]
+AgeUnit = Literal["years", "months", "weeks", "days"]
+RegionOrder = Literal["index", "rows"]
 Layout = Literal["matrix", "time-by-region", "region-by-time"]
 
 
@@ -20,7 +22,11 @@ class CohortSettings(BaseModel):
     table: Path | None = None
     regions: Path | None = None
     columns: dict[ScanColumn, str] = {}  # our name -> the table's own
-    age_unit: Literal["years", "months"] | None = None
+    sheet: str | None = None  # of a workbook
+    age_unit: AgeUnit | None = None
+    one_age: bool = False  # a person's visits were close together, whatever their names suggest
+    session_in_id: bool | None = None  # whether the ids end in a session, as in 1001_2
+    region_order: RegionOrder | None = None  # what, in the label table, gives the order of the matrices' regions
     max_fd: float | None = Field(None, gt=0)
 
     atlas: str | None = None
@@ -41,9 +47,14 @@ class SplitSettings(BaseModel):
 
     by: Literal["subject", "site"] = "subject"
     fractions: tuple[float, float, float] = (0.70, 0.15, 0.15)  # train, validation, test
-    train_group: str | None = None
+    train_group: str | None = None  # a value of `group`, or "all"
     folds: int | None = Field(None, ge=2, le=99)
     fold: int | None = Field(None, ge=0)
+
+    @property
+    def controls(self) -> str | None:
+        """The one group that is trained on, or None if everyone is."""
+        return None if self.train_group == "all" else self.train_group
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

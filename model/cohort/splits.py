@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from model.cohort.cohort import Cohort
+from model.cohort.cohort import CONTROLS, Cohort
 from model.cohort.settings import SplitSettings
 from model.errors import InputError, some
 
@@ -38,7 +38,12 @@ class Split:
 
 def split_cohort(cohort: Cohort, settings: SplitSettings, seed: int) -> Split:
     """The cohort's own `split` column wins; otherwise people, or whole sites, are drawn with `seed`."""
-    outside = _outside_group(cohort.scans, settings.train_group)
+    if settings.train_group is None and (groups := groups_to_choose_from(cohort.scans)):
+        raise InputError(
+            f"The cohort has several groups: {some(groups)}. A model that is trained on patients takes their ageing "
+            "for normal. Name the controls with --train-group NAME, or pass --train-group all."
+        )
+    outside = _outside_group(cohort.scans, settings.controls)
     scans = cohort.scans[~outside]
     rng = np.random.default_rng(seed)
     part = np.full(len(cohort), "others", dtype=object)
@@ -55,6 +60,17 @@ def split_cohort(cohort: Cohort, settings: SplitSettings, seed: int) -> Split:
             "Check the scan table, or name its column of ages with --column age=NAME."
         )
     return Split(*(np.flatnonzero(part == name) for name in (*PARTS, "others")))
+
+
+def groups_to_choose_from(scans: pd.DataFrame) -> list[str]:
+    """The groups that could be trained on, if the user must choose. People with no group may be anyone."""
+    if "group" not in scans:
+        return []
+    groups = scans["group"][scans["split"] != "test"] if "split" in scans else scans["group"]
+    named = [str(group) for group in groups.dropna().unique()]
+    if len(named) == 1 and groups.isna().any() and not CONTROLS.fullmatch(named[0]):
+        return [*named, "(empty)"]
+    return named if len(named) > 1 else []
 
 
 def left_out_masks(cohort: Cohort, seeds: Sequence[int], share: float = 0.2) -> np.ndarray:

@@ -61,7 +61,7 @@ def predict_cohort(run: Path, path: Path, reading: Tree, predictor: str | None, 
         *cohort.notes,
         *_cohort_notes(cohort, table, settings.reading, declared),
         *gap_notes(table, models),
-        *adjustment_notes(table, scans, settings.split.train_group),
+        *adjustment_notes(table, scans, settings.split.controls),
         *range_notes(table, calibration.training_ages),
     )
     if summary.stop_reason == "no_signal":

@@ -1,7 +1,9 @@
 """Reading any supported file of connectivity: text, NumPy, MATLAB or CIFTI. Nothing is ever unpickled."""
 
+import json
 import math
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -10,11 +12,15 @@ import numpy as np
 
 from model.cohort.reading.files import (
     MOST_REGIONS,
+    MOST_SCANS,
+    check_memory,
     check_size,
     check_values,
     extension,
     heading,
     open_bytes,
+    read_sheets,
+    read_text,
     readable_as,
 )
 from model.cohort.reading.grid import read_grid
@@ -26,7 +32,9 @@ TEXT = (".tsv", ".csv", ".txt", ".1d")
 BINARY = (".npy", ".npz", ".mat")
 _CIFTI = (".pconn.nii", ".ptseries.nii")
 _LABELS = {"labels", "names", "regions", "rois", "regionnames", "roinames", "regionlabels", "roilabels"}
-_SUBJECTS = {"subject", "subjects", "ids", "subjectid", "subjectids", "participantid", "participants"}
+ID_LIST = re.compile(
+    r"(src)?(sub|subj|subject|participant|patient)s?(ids?|keys?|lists?|names?|order)?|[esp]?ids?(list)?"
+)
 _DATA = {"matrices", "matrix", "connectivity", "connectomes", "connectome", "fc", "corr", "correlation"}
 
 
@@ -61,6 +69,8 @@ def _npy(path: Path, stream: IO[bytes], mapped: bool = False) -> np.ndarray:
         header = np.lib.format.read_array_header_2_0
     shape, _, dtype = header(stream)
     check_values(path, math.prod(shape))
+    if not mapped:
+        check_memory(path, math.prod(shape) * dtype.itemsize // 4)
     if dtype.hasobject:
         raise InputError(
             f"{path}: holds pickled Python objects, which are never loaded. Save plain numeric or text arrays."
@@ -118,16 +128,17 @@ def _conn(path: Path, variables: dict[str, Any], atlas: str | None) -> Stored:
 def _choose(path: Path, variables: dict[str, Any], wanted: str | None) -> Stored:
     """The one array that can be connectivity, with the labels and ids saved beside it."""
     labels = next((_texts(value) for name, value in variables.items() if heading(name) in _LABELS), None)
-    subjects = next((_texts(value) for name, value in variables.items() if heading(name) in _SUBJECTS), None)
-    about = Stored(np.empty(0), column_labels=labels, subjects=subjects)
-    arrays = {name: value for name, value in variables.items() if heading(name) not in _LABELS | _SUBJECTS}
+    lists = {name: texts for name, value in variables.items() if (texts := _list_of_ids(value))}
+    arrays = {name: value for name, value in variables.items() if name not in lists and heading(name) not in _LABELS}
     arrays = {name: value for name, value in arrays.items() if _depth(value)}
+    lists = {name.rpartition(".")[2]: texts for name, texts in lists.items()}
+    about = Stored(np.empty(0), column_labels=labels, lists=lists)
     if wanted is None:
         arrays = {name: value for name, value in arrays.items() if _depth(value) > 1} or arrays
         arrays = {name: value for name, value in arrays.items() if heading(name) in _DATA} or arrays
         if len(arrays) > 2 and all(any(map(str.isdigit, name)) for name in arrays):  # one array a scan
-            ids = subjects if "arr_0" in arrays else tuple(arrays)
-            return replace(about, parts=[_real(path, value) for value in arrays.values()], subjects=ids)
+            lists = lists if "arr_0" in arrays else {"subjects": tuple(name.rpartition(".")[2] for name in arrays)}
+            return replace(about, parts=[_real(path, value) for value in arrays.values()], lists=lists)
         wanted = next(iter(arrays)) if len(arrays) == 1 else None
     if wanted not in arrays:
         raise InputError(
@@ -136,6 +147,51 @@ def _choose(path: Path, variables: dict[str, Any], wanted: str | None) -> Stored
     if isinstance(arrays[wanted], list):
         return replace(about, parts=[_real(path, part) for part in arrays[wanted]])
     return replace(about, values=_real(path, arrays[wanted]))
+
+
+def _list_of_ids(value: Any) -> Labels | None:
+    """The items, if `value` is one list of text or of whole numbers."""
+    if isinstance(value, list):
+        if any(np.size(item) != 1 for item in value):
+            return None
+        value = np.array([np.ravel(item)[0] for item in value])
+    if not isinstance(value, np.ndarray) or np.squeeze(value).ndim > 1 or not 0 < value.size <= MOST_SCANS:
+        return None
+    whole = value.dtype.kind in "iu" or (value.dtype.kind == "f" and bool((value == np.round(value)).all()))
+    return _texts(value) if whole or value.dtype.kind in "US" else None
+
+
+def read_ids(path: Path, sessions: Set[str]) -> dict[str, Labels]:
+    """The columns of a file that lists scans and says nothing else, by their headings or the file's name.
+
+    Empty for any other file. `sessions` are the headings that a second column may have.
+    """
+    name = path.name.partition(".")[0]
+    try:
+        if extension(path) == ".npy":
+            with readable_as(path, "a list"), open_bytes(path) as stream:
+                ids = _list_of_ids(_npy(path, stream))
+            return {name: ids} if ids else {}
+        if extension(path) == ".json":
+            with readable_as(path, "a list"):
+                ids = _list_of_ids(json.loads(read_text(path)))
+            return {name: ids} if ids else {}
+        rows = [row.cells for row in read_sheets(path)[0] if not row.cells[0].startswith("#")]
+    except InputError:
+        if ID_LIST.fullmatch(heading(name)):
+            raise
+        return {}
+    if len(rows) == 1:
+        return {name: tuple(rows[0] if len(rows[0]) > 1 else rows[0][0].split())}
+    columns = {}
+    for top, *cells in zip(*rows, strict=False):
+        if ID_LIST.fullmatch(heading(top)) or heading(top) in sessions:
+            columns[top] = tuple(cells)
+        elif len(rows[0]) == 1 or (len(rows[0]) == 2 and not rows[0][0] and top):  # pandas and R add a counter
+            columns |= {name: (top, *cells), f"{name}s": tuple(cells)}  # the top may be a heading
+        elif top:
+            return {}
+    return columns
 
 
 def _depth(value: Any) -> int:
@@ -181,6 +237,8 @@ def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
     for name, value in variables.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{name}.")
+        elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):  # a struct array
+            yield from ((f"{prefix}{name}.{field}", [item[field] for item in value]) for field in value[0])
         elif isinstance(value, np.ndarray) and value.dtype == object:
             yield prefix + name, list(value.ravel(order="F"))
         elif not name.startswith("__"):

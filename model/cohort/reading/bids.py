@@ -3,18 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from model.cohort.reading.arrays import is_cifti
 from model.cohort.reading.files import extension, heading, number, read_json, read_sheets
-from model.cohort.reading.records import Log
+from model.cohort.reading.records import Log, Stored
 from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
 
 RUN_KEYS = ("task", "acq", "dir", "run")
 _MATRICES = {"relmat", "conmat", "matrix", "connectome", "connectivity"}
+_SHORTENED = re.compile(r"\d+volumes")
 _REST = re.compile(r"rest(ing)?(state)?(\d*|ap|pa|lr|rl)", re.IGNORECASE)
 _DIRECTION = re.compile(r"ap|pa|lr|rl", re.IGNORECASE)
 _MOTION_COLUMNS = ("meanfd", "fdmean", "meanframewisedisplacement", "framewisedisplacement")
@@ -61,6 +64,9 @@ def choose_files(root: Path, files: list[BidsFile], settings: CohortSettings, lo
         visits[file.kind].add(file.visit)
     kind = min(visits, key=lambda kind: (-len(visits[kind]), kind))
     files = [file for file in files if file.kind == kind]
+    if 0 < len(full := [file for file in files if not _SHORTENED.search(file.entities.get("desc", ""))]) < len(files):
+        log.note("XCP-D's shortened matrices were passed over for the full ones. Choose one length with --match.")
+        files = full
 
     for key in sorted({key for file in files for key in file.entities} - {"sub", "ses", "atlas", *RUN_KEYS}):
         _refuse_variants(root, key, files)
@@ -101,6 +107,11 @@ def _choose(
 def _separate_runs(root: Path, files: list[BidsFile]) -> list[BidsFile]:
     """Without XCP-D's concatenation of the runs, which would count them twice."""
     _refuse_variants(root, "acq", [file for file in files if not _DIRECTION.fullmatch(file.entities.get("acq", ""))])
+    if len(versions := {frozenset(file.entities.keys() - RUN_KEYS): file for file in files}) > 1:
+        names = some(file.path.name for file in versions.values())
+        raise InputError(
+            f"{root}: one scan comes in several versions: {names}. Choose with --match TEXT from the name."
+        )
     runs = [file for file in files if not any(file.entities.items() < other.entities.items() for other in files)]
     for place, file in enumerate(runs):
         if twin := next((other for other in runs[:place] if other.entities == file.entities), None):
@@ -116,6 +127,28 @@ def _refuse_variants(root: Path, key: str, files: list[BidsFile]) -> None:
 
 def _values(files: Iterable[BidsFile], key: str) -> list[str]:
     return sorted({file.entities[key] for file in files if key in file.entities})
+
+
+def censor(file: BidsFile, series: Stored) -> Stored:
+    """Without the volumes that XCP-D's mask rejects, which its `abcd` and `hbcd` modes interpolate and keep."""
+    run = re.split(r"_(?:space|seg|atlas|res|den|desc|stat)-|_timeseries", file.path.name)[0]
+    masks = (file.path.with_name(f"{run}_outliers.tsv{packed}") for packed in ("", ".gz"))
+    if (mask := next(filter(Path.is_file, masks), None)) is None:
+        return series
+    # The `exact` columns choose the volumes of shortened matrices.
+    columns = [cells for name, cells in _columns(mask).items() if not name.startswith("exact")]
+    flags = np.array([[number(cell) for cell in cells] for cells in columns], dtype=float)
+    if not flags.size or not np.isin(flags, (0, 1)).all():
+        raise InputError(f"{mask}: expected a header, and then 0 or 1 for each volume. Copy it again from XCP-D.")
+    kept = flags.sum(axis=0) == 0
+    if len(series.values) == len(kept):
+        return replace(series, values=np.where(kept[:, None], series.values, np.nan), layout="time-by-region")
+    if len(series.values) != kept.sum():
+        raise InputError(
+            f"{file.path}: has {len(series.values)} volumes, but {mask.name} has {len(kept)}, and keeps {kept.sum()}. "
+            "Check that the two come from one run of XCP-D."
+        )
+    return series
 
 
 class Motion:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from model.cohort.reading.files import check_size
+from model.cohort.reading.files import check_memory, check_size
+from model.cohort.reading.labels import read_labels
 from model.cohort.reading.matrices import FEWEST_VOLUMES, to_square
 from model.cohort.reading.records import Log, Scan
-from model.cohort.reading.regions import Atlas, read_labels
+from model.cohort.reading.regions import Atlas
 from model.cohort.reading.scale import ScaleClues, convert_to_r, scale_clues
 from model.cohort.settings import CohortSettings
-from model.errors import some
 
 _SCALES = {"r": "r", "z": "Fisher z"}
 MOST_MISSING_REGIONS = 0.5  # of a scan
@@ -31,33 +31,36 @@ class Connectivity:
 def read_connectivity(scans: list[Scan], labels: Path | None, settings: CohortSettings, log: Log) -> Connectivity:
     table = read_labels(labels) if labels else None
     listed = None if table is None else len(table)
-    runs = [(run, scan.in_test) for scan in scans for run in scan.runs]
+    runs = [(run, scan) for scan in scans for run in scan.runs]
 
-    first = min(runs, key=lambda pair: pair[1])[0]  # a test scan must not set the regions' order
+    first = min(runs, key=lambda pair: pair[1].in_test)[0]  # a test scan must not set the regions' order
     stored = first.read()
-    atlas = Atlas(labels, table, first.name, to_square(first.name, stored, listed, settings), stored.coordinates, log)
+    atlas = Atlas(
+        labels, table, first.name, to_square(first.name, stored, listed, settings), stored.coordinates, settings, log
+    )
     size = len(atlas.regions)
     check_size(first.name, len(runs), size)
+    check_memory(first.name, len(runs) * size**2)
 
     matrices = np.empty((len(runs), size, size), dtype=np.float32)
     clues: list[ScaleClues] = []
     series = 0
-    for place, (run, in_test) in enumerate(runs):
-        square = to_square(run.name, run.read(), size if listed else None, settings)
+    for place, (run, scan) in enumerate(runs):
+        square = to_square(run.name, run.read(), atlas.size if listed else None, settings)
         matrices[place] = atlas.arrange(run.name, square)
-        clues.append(scale_clues(run.name, matrices[place], square.scale, in_test))
+        clues.append(scale_clues(run.name, matrices[place], square.scale, scan))
         series += square.volumes is not None
         if square.volumes is not None and square.volumes < FEWEST_VOLUMES:
             log.note(f"A time series of fewer than {FEWEST_VOLUMES} usable volumes counts as wholly missing.")
     met = convert_to_r(matrices, clues, settings, log)
-    scales = [_SCALES[scale] for scale in sorted(set(met.values()))]
+    scales = [_SCALES[scale] for scale in sorted({scale for _, _, scale in met})]
     stored_as = "time series" if series == len(runs) else " and ".join(scales + ["time series"] * bool(series))
 
     absent = np.array([mark_missing(matrix) for matrix in matrices])
     if len(runs) > len(scans):
         matrices = _average_runs(matrices, absent, scans, log)
         absent = np.array([mark_missing(matrix) for matrix in matrices])
-    unstated: dict[str, str] = {diagonal: _SCALES[scale] for (diagonal, stated), scale in met.items() if not stated}
+    unstated: dict[str, str] = {diagonal: _SCALES[scale] for diagonal, stated, scale in met if not stated}
     return Connectivity(matrices, absent, atlas.regions, stored_as, unstated)
 
 
@@ -106,5 +109,5 @@ def scans_and_regions_to_keep(
     if drop_regions:
         regions = absent[judges].sum(axis=0) <= MOST_MISSING_SCANS * judges.sum()
     if gaps := [scans[row].name for row in np.flatnonzero(usable & absent[:, regions].any(axis=1))]:
-        log.note(f"Missing parcels are filled with the training mean in {len(gaps)} scans: {some(gaps, 5)}.")
+        log.note(f"Missing parcels are filled with the training mean in {len(gaps)} scans.", gaps)
     return usable, regions

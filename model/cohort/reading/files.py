@@ -6,10 +6,13 @@ import io
 import json
 import re
 import unicodedata
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
+
+from bs4.dammit import UnicodeDammit
 
 from model.errors import InputError
 
@@ -18,6 +21,7 @@ MOST_SCANS = 200_000
 MOST_REGIONS = 2_000
 MOST_VALUES = 2_000_000_000  # 8 GB as float32
 MOST_TEXT_BYTES = 256 * 2**20
+LESS_MEMORY = "Use fewer scans or a coarser atlas, or a machine with more memory."
 EXCEL = (".xlsx", ".xlsm")
 EMPTY = frozenset({"", "n/a", "na", "nan", "#n/a", "null", "<na>", ".", "-", "?"})
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE)
@@ -43,6 +47,18 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+def check_memory(where: object, values: int) -> None:
+    """Beyond a container's or a cluster job's limit, the system ends the process without a word."""
+    if (needed := 4 * values) > 2**30:
+        from distributed.system import memory_limit  # slow to import, and knows those limits
+
+        if needed > (limit := memory_limit()):
+            raise InputError(
+                f"{where}: the matrices need {needed / 2**30:.1f} GiB of memory, and there is {limit / 2**30:.1f} GiB. "
+                + LESS_MEMORY
+            )
+
+
 def extension(path: Path) -> str:
     """In lower case, and looking through `.gz`."""
     return "." + path.name.lower().removesuffix(".gz").rpartition(".")[2]
@@ -57,7 +73,7 @@ def readable_as(path: Path, kind: str) -> Iterator[None]:
     """Parsers raise anything at all on a damaged file; make that one message."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:
         reason = error.strerror if isinstance(error, OSError) and error.strerror else str(error)[:200]
@@ -65,13 +81,15 @@ def readable_as(path: Path, kind: str) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    with readable_as(path, "UTF-8 text"), open_bytes(path) as stream:
+    """UTF-8, UTF-16 or Windows' code page 1252."""
+    with readable_as(path, "text"), open_bytes(path) as stream:
         content = b"" if path.stat().st_size > MOST_TEXT_BYTES else stream.read(MOST_TEXT_BYTES + 1)
         if max(len(content), path.stat().st_size) > MOST_TEXT_BYTES:
             raise InputError(f"{path}: the limit for a text file is {MOST_TEXT_BYTES >> 20} MB. Save it as .npy.")
-        if b"\0" in content:
-            raise ValueError("it is binary, or UTF-16")
-        return content.decode("utf-8-sig")
+        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        if "\0" in text:
+            raise ValueError("it is binary")
+        return text
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -81,13 +99,17 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def read_sheets(path: Path) -> list[list[Row]]:
     """The rows that are not blank, for each sheet. A text file is one sheet."""
+    return list(read_named_sheets(path).values())
+
+
+def read_named_sheets(path: Path) -> dict[str, list[Row]]:
     if extension(path) in (".xls", ".ods", ".sav"):
         raise InputError(f"{path}: expected CSV, TSV or .xlsx. Save the table as one of these.")
-    sheets = _excel(path) if extension(path) in EXCEL else [_delimited(path)]
-    stripped = [
-        [Row(line, [cell.replace("\xa0", " ").strip() for cell in cells]) for line, cells in sheet] for sheet in sheets
-    ]
-    return [[row for row in sheet if any(row.cells)] for sheet in stripped]
+    sheets = _excel(path) if extension(path) in EXCEL else {"": _delimited(path)}
+    for name, sheet in sheets.items():
+        rows = (Row(line, [cell.replace("\xa0", " ").strip() for cell in cells]) for line, cells in sheet)
+        sheets[name] = [row for row in rows if any(row.cells)]
+    return sheets
 
 
 def is_empty(cell: str) -> bool:
@@ -119,10 +141,12 @@ def _delimited(path: Path) -> list[Row]:
         return [Row(reader.line_num, cells) for cells in reader]
 
 
-def _excel(path: Path) -> list[list[Row]]:
+def _excel(path: Path) -> dict[str, list[Row]]:
     import pandas as pd
 
     with readable_as(path, "an Excel workbook"), open_bytes(path) as stream:
+        if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > MOST_TEXT_BYTES:
+            raise InputError(f"{path}: the limit for a workbook is {MOST_TEXT_BYTES >> 20} MB, unpacked. Save less.")
         sheets = pd.read_excel(stream, sheet_name=None, header=None, dtype=str, keep_default_na=False)
-    tables = [sheet.fillna("").to_numpy().tolist() for sheet in sheets.values()]
-    return [[Row(line, cells) for line, cells in enumerate(table, 1)] for table in tables]
+    tables = {str(name): sheet.fillna("").to_numpy().tolist() for name, sheet in sheets.items()}
+    return {name: [Row(line, cells) for line, cells in enumerate(table, 1)] for name, table in tables.items()}

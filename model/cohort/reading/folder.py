@@ -1,25 +1,28 @@
 """Finding the tables in a cohort's folder."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import walk
 from pathlib import Path
 
-from model.cohort.reading.arrays import BINARY, is_array_file
-from model.cohort.reading.files import EXCEL, extension, read_text
+from model.cohort.ids import session_key, subject_key
+from model.cohort.reading.arrays import BINARY, ID_LIST, is_array_file
+from model.cohort.reading.files import EXCEL, extension, heading, is_empty, read_sheets, read_text
 from model.errors import InputError, some
 
 _TABLES = (".csv", ".tsv", ".txt", *EXCEL)
-_SKIPPED = {"figures", "log", "logs", "anat", "dwi", "fmap", "sourcedata", "code", "nipype", "work", "__MACOSX"}
+_SKIPPED = {"figures", "log", "logs", "anat", "dwi", "fmap", "code", "nipype", "work", "__MACOSX"}
 _SCAN_TABLES = (r"scans\.", r"participants\.", r"(subjects|metadata|covariates)\.|.*(pheno|demograph|participants)")
 _LABEL_TABLES = (r"regions\.", r"(labels|rois|atlas|parcels)\.|.*(labels|(region|roi)_?names)")
+_NOT_IDS = re.compile(r"region|roi|parcel|atlas|dseg|^age|train|test|valid|fold|split|exclu|sorted|shuffl", re.I)
 _NOT_A_SCAN = re.compile(r"readme|_dseg\.|_sessions\.|_scans\.|coord|xyz|region_?names|roi_?names|labels", re.I)
 
 
 @dataclass(frozen=True)
 class Folder:
     root: Path
+    _dated: dict[Path, list[dict[str, str]]] = field(default_factory=dict)
 
     @cached_property
     def files(self) -> list[Path]:
@@ -33,6 +36,8 @@ class Folder:
                 continue
             visited.add(real)
             folders[:] = sorted(name for name in folders if name not in _SKIPPED and not name.startswith("."))
+            if here.name == "sourcedata" and here != self.root:  # XCP-D keeps its label tables here
+                folders[:], names = [name for name in folders if name == "atlases"], []
             found += [here / name for name in sorted(names) if not name.startswith((".", "~$"))]
         wanted = (path for path in found if is_array_file(path) or extension(path) in (".json", *EXCEL))
         return sorted((path for path in wanted if path.is_file() and path.stat().st_size), key=lambda p: len(p.parts))
@@ -78,13 +83,49 @@ class Folder:
             path
             for path in self.files
             if is_array_file(path)
+            and not (_lists_ids(path) and path.stat().st_size < 2**16)
             and not (path.name in names and path.resolve() in skipped)
             and (extension(path) in BINARY or not _NOT_A_SCAN.search(path.name))
         ]
 
+    def lists(self, known: set[Path | None]) -> list[Path]:
+        """The small files in the folder itself that could be a list of ids."""
+        skipped = {path.resolve() for path in known if path}
+        kinds = (".txt", ".csv", ".tsv", ".npy", ".json", ".1d", ".lst", ".list")
+        paths = [path for path in sorted(self.root.iterdir()) if extension(path) in kinds and path.is_file()]
+        paths = [path for path in paths if not path.name.startswith(".") and not _NOT_IDS.search(path.name)]
+        paths = [path for path in paths if 0 < path.stat().st_size < 2**24 and path.resolve() not in skipped]
+        return sorted(paths, key=lambda path: not _lists_ids(path))[:20]
+
+    def visit_date(self, table: Path, subject: str, session: str | None) -> str | None:
+        """From BIDS's tables of sessions and scans, in this folder or beside the scan table."""
+        person = "sub-" + subject.removeprefix("sub-")
+        visit = "ses-" + (session or "").removeprefix("ses-")
+        if not re.fullmatch(r"[\w+-]{1,200}", person + visit):
+            return None
+        for top in (self.root, table.parent):
+            own = top / person / visit / f"{person}_{visit}_scans.tsv"
+            for path in (top / person / f"{person}_sessions.tsv", own, top / "sessions.tsv"):
+                for row in self._dated_rows(path):
+                    who = subject_key(row.get("participant_id", subject)), session_key(row.get("session_id", session))
+                    if who == (subject_key(subject), session_key(session)) and not is_empty(row["acq_time"]):
+                        return row["acq_time"]
+        return None
+
+    def _dated_rows(self, path: Path) -> list[dict[str, str]]:
+        if path not in self._dated:
+            rows = [row.cells for row in read_sheets(path)[0]] if path.is_file() else []
+            named = (dict(zip(rows[0], row, strict=False)) for row in rows[1:])
+            self._dated[path] = [row for row in named if "acq_time" in row]
+        return self._dated[path]
+
     def _named(self, pattern: str) -> list[Path]:
         found = [path for path in self.files if re.match(pattern, path.name.lower()) and extension(path) in _TABLES]
         return [path for path in found if len(path.parts) == len(found[0].parts)]
+
+
+def _lists_ids(path: Path) -> bool:
+    return bool(ID_LIST.fullmatch(heading(path.name.partition(".")[0])))
 
 
 def _only(found: list[Path], what: str, option: str) -> Path:

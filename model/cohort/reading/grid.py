@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from model.cohort.reading.records import Labels, Stored
 from model.errors import InputError
 
 _TIME = {"time", "t", "tr", "volume", "frame", "timepoint", "seconds"}
+_IDS = re.compile(r"sub|participant|e?id$")  # above a column of ids, 1 to N is no mere counter
 _DECIMAL = re.compile(r"\s*-?\d*[.,]\d+(?![\w.])")
 _WHOLE = re.compile(r"\s*\d+\s*")
 
@@ -54,10 +56,21 @@ class Line:
 
 def _read_lines(path: Path) -> list[Line]:
     texts = [(place, text) for place, text in enumerate(read_text(path).splitlines(), 1) if text.strip(" ")]
+    if _are_indented([text for _, text in texts if text.strip()], texts[0][1] if texts else ""):
+        texts = [(place, text.lstrip(" ").removeprefix("\t")) for place, text in texts]
     sample = max((text for _, text in texts[-3:]), key=len, default="")
     marks = "\t;" if re.search(r",\d+(e[-+]?\d+)? +-?\d+,", sample) else "\t;,"  # spaces between decimal commas
     delimiter = find_delimiter([sample], marks)
     return [Line(place, text, delimiter) for place, text in texts if delimiter or text.strip()]
+
+
+def _are_indented(filled: list[str], first: str) -> bool:
+    """AFNI's tools start each line with a tab. So does a missing first parcel, but that has a name or a blank row."""
+    top = [text for text in filled if not text.lstrip(" ").startswith("\t")]
+    if not first.strip() or len(top) == len(filled) or top != filled[: len(top)]:
+        return False
+    names = top[-1].lstrip("# ").rstrip().split("\t") if top else [""]
+    return not (names[0] and len(names) == len(filled[-1].rstrip().split("\t")))
 
 
 def _is_text(cell: str) -> bool:
@@ -123,16 +136,21 @@ def _grid(path: Path, lines: list[Line], last: list[str]) -> Stored:
     header = _header(lines[start - 1].cells if start else [], len(last))
     above = lines[start - 2] if start > 1 else None
     if header and above and len(last) > 3 and not above.is_comment and _header(above.cells, len(last)):
-        raise InputError(f"{path}, line {above.number}: expected one header row, and found two. Keep the names.")
+        if len(set(filter(None, header[1:]))) > 1:
+            raise InputError(f"{path}, line {above.number}: expected one header row, and found two. Keep the names.")
+        header = _header(above.cells, len(last))  # the row below it gives the unit
+    if header[skip : skip + 1] == ["Sub-brick"]:  # 3dROIstats counts the volumes
+        skip += 1
     if not skip and len(last) > 2:
         skip = int(_are_ids([line.first for line in body], last[1:]) or bool(header and heading(header[0]) in _TIME))
 
     values = _parse_numbers(path, body, skip)
     rows, width = _without_blanks(body, header, values)
+    names = tuple(body[row].first.strip() for row in rows)
     return Stored(
         values[rows, :width],
         column_labels=_labels(header[skip : skip + width]),
-        row_labels=_labels([body[row].first for row in rows]) if skip == 1 else None,
+        row_labels=(names if header and _IDS.match(heading(header[0])) else _labels(names)) if skip == 1 else None,
     )
 
 
@@ -162,7 +180,7 @@ def _header(cells: list[str], width: int) -> list[str]:
     return [""] * (width - len(names)) + names
 
 
-def _labels(cells: list[str]) -> Labels | None:
+def _labels(cells: Sequence[str]) -> Labels | None:
     """None for a mere counter, such as pandas and R write."""
     labels = tuple(cell.strip() for cell in cells)
     counted = [label.lstrip("VX") for label in labels]

@@ -2,24 +2,25 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from model.cohort.ids import session_key, subject_key
+from model.cohort.ids import mentioned_ids, session_key, split_id, subject_key
 from model.cohort.reading.arrays import BINARY, read_stored
-from model.cohort.reading.bids import BidsFile, Motion, choose_files
-from model.cohort.reading.files import extension
+from model.cohort.reading.bids import BidsFile, Motion, censor, choose_files
+from model.cohort.reading.files import check_size, extension, heading
 from model.cohort.reading.folder import Folder
+from model.cohort.reading.people import harmonise
 from model.cohort.reading.records import Log, Run, Scan, Stored
-from model.cohort.reading.stacks import from_stack
+from model.cohort.reading.stacks import CONN, from_stack, pair_numbered
 from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
 
 Visits = dict[tuple[str, str | None], list[Run]]
-_CONN = re.compile(r"resultsROI_(?:Subject(\d+)_)?(Condition\d+)\.mat")
+_NAMED_SCALE = re.compile(r"GretnaSFCMatrix[RZ]/|(?i:fisher_?z)(?=[^/]*$)")  # GRETNA's folders, DPABI's files
 _STACK = re.compile(r"(matrices|connectomes|connectivity|fc|timeseries|edges)\.", re.IGNORECASE)
 _SESSION = re.compile(
     r"(?<![a-z0-9])(?:ses-([a-z0-9]+)|((?:session|ses|visit|wave|tp|[swvt])[-_]?\d+))(?![a-z0-9])", re.I
@@ -42,14 +43,14 @@ def pair(folder: Folder, table: Path | None, scans: list[Scan] | None, settings:
     files = _matching(folder, folder.scan_files({table, settings.regions}), settings.match)
     stacks = [path for path in files if path.parent == folder.root and _STACK.match(path.name)]
     if plain := [path for path in stacks if path.name == "matrices.npy"]:
-        return Paired(from_stack(plain[0], scans, settings, log))
+        return Paired(from_stack(plain[0], table, scans, settings, log))
     if derivatives := [file for file in map(BidsFile.of, files) if file.is_connectivity]:
         return _from_bids(folder, derivatives, scans, settings, log)
-    if conn := [path for path in files if _CONN.fullmatch(path.name)]:
-        return Paired(_from_conn(folder, conn, scans, settings, log))
+    if conn := [path for path in files if CONN.fullmatch(path.name)]:
+        return Paired(_from_conn(folder, conn, table, scans, settings, log))
     lone = stacks or [path for path in files if extension(path) in BINARY] or files
     if len(lone) == 1 and (stacks or _is_stack(folder, lone[0], files, scans or [], settings)):
-        return Paired(from_stack(lone[0], scans, settings, log))
+        return Paired(from_stack(lone[0], table, scans, settings, log))
     return Paired(_from_names(folder, files, scans, settings, log))
 
 
@@ -63,7 +64,21 @@ def _is_stack(folder: Folder, path: Path, files: list[Path], scans: list[Scan], 
 
 
 def _run(path: Path, settings: CohortSettings) -> Run:
-    return Run(str(path), partial(read_stored, path, settings))
+    return Run(str(path), partial(_read_run, path, settings))
+
+
+def _read_run(path: Path, settings: CohortSettings) -> Stored:
+    """With whatever a pipeline's name for the file, or a file beside it, says about its numbers."""
+    stored, file = read_stored(path, settings), BidsFile.of(path)
+    if "sub" in file.entities and file.kind[0] and stored.values.ndim == 2:
+        stored = replace(stored, layout="time-by-region") if extension(path) == ".tsv" else stored
+        return censor(file, stored)
+    # giga_connectome can put each parcel's internal correlation on the diagonal, as if it were a variance.
+    if file.entities.get("meas") == "PearsonCorrelation":
+        return replace(stored, scale="r")
+    if settings.values is None and (named := _NAMED_SCALE.search(f"{path.parent.name}/{path.name}")):
+        return replace(stored, scale="r" if named[0].endswith("R/") else "z")
+    return stored
 
 
 def _listed(bases: list[Path], scans: list[Scan], settings: CohortSettings) -> list[Scan]:
@@ -102,46 +117,38 @@ def _from_bids(
 ) -> Paired:
     chosen = choose_files(folder.root, files, settings, log)
     motion = Motion(folder.files, log)
+    if scans and any("_ses-" in scan.subject for scan in scans):
+        parts = [(scan, *split_id(scan.subject)) for scan in scans]
+        scans = [replace(scan, cells={**scan.cells, "subject": person}).at(visit) for scan, person, visit in parts]
+        scans = harmonise(scans, True, log)
     visits: Visits = defaultdict(list)
     for file in chosen:
         subject, session = file.visit
-        read = partial(_read_derivative, file, settings)
-        run = Run(str(file.path), read, motion.mean_fd(file), folder.relative(file.path))
+        run = replace(_run(file.path, settings), mean_fd=motion.mean_fd(file), label=folder.relative(file.path))
         visits[f"sub-{subject}", session].append(run)
     atlases = {BidsFile.of(path).entities.get("atlas") for path in folder.files if path.name.startswith("sub-")}
     return Paired(_join(folder, scans, visits, log), chosen[0].entities.get("atlas"), len(atlases - {None}) <= 1)
 
 
-def _read_derivative(file: BidsFile, settings: CohortSettings) -> Stored:
-    stored = read_stored(file.path, settings)
-    if file.suffix == "timeseries" and extension(file.path) == ".tsv":
-        return replace(stored, layout="time-by-region")
-    # giga_connectome can put each parcel's internal correlation on the diagonal, as if it were a variance.
-    return replace(stored, scale="r") if file.entities.get("meas") == "PearsonCorrelation" else stored
-
-
 def _from_conn(
-    folder: Folder, files: list[Path], scans: list[Scan] | None, settings: CohortSettings, log: Log
+    folder: Folder, files: list[Path], table: Path | None, scans: list[Scan] | None, settings: CohortSettings, log: Log
 ) -> list[Scan]:
     """CONN numbers its subjects in the order of the project, whatever their ids."""
-    parts = {path: found for path in files if (found := _CONN.fullmatch(path.name))}
+    parts = {path: found for path in files if (found := CONN.fullmatch(path.name))}
     if len(conditions := sorted({found[2] for found in parts.values()})) > 1:
         raise InputError(f"{folder.root}: there is more than one condition. Give --match one of: {some(conditions)}.")
     if len(analyses := sorted({folder.relative(path.parent) for path in files})) > 1:
         raise InputError(f"{folder.root}: there is more than one analysis. Give --match one of: {some(analyses)}.")
     runs = {int(found[1]): _run(path, settings) for path, found in parts.items() if found[1]}
     if not runs:
-        return from_stack(files[0], scans, settings, log)
-    keys = {subject_key(scan.subject) for scan in scans or ()}
-    if scans is None or keys == {str(place + 1) for place in range(len(scans))}:
-        return _join(folder, scans, {(str(place), None): [run] for place, run in runs.items()}, log)
-    if len(scans) != max(runs):
-        raise InputError(
-            f"{folder.root}: CONN numbers {max(runs)} subjects, but the table has {len(scans)} rows. "
-            "Give it one row for each, in the project's order, or name each row's file in a `file` column."
-        )
-    log.note("CONN's subjects were matched to the table's rows in order.")
-    return [replace(scan, runs=(runs[place],) if place in runs else ()) for place, scan in enumerate(scans, 1)]
+        return from_stack(files[0], table, scans, settings, log)
+    count = max(*runs, len(scans or ()) if _are_numbered(scans or []) else 0)
+    check_size(folder.root, count)
+    return pair_numbered(files[0], [runs.get(place + 1) for place in range(count)], {}, table, scans, log)
+
+
+def _are_numbered(scans: list[Scan]) -> bool:
+    return {subject_key(scan.subject) for scan in scans} == {str(place + 1) for place in range(len(scans))}
 
 
 def _from_names(
@@ -158,7 +165,7 @@ def _from_names(
             visits[subject, session].append(replace(_run(path, settings), label=folder.relative(path)))
         stems = {path.with_name(path.name.partition(".")[0]) for path, _, _ in owned}
         if unused := [path.name for path in files if path.with_name(path.name.partition(".")[0]) not in stems]:
-            log.note(f"Not read, because the name has no subject id from the table: {some(unused)}.")
+            log.note(f"{len(unused)} files were not read, because their names have no id from the table.", unused)
     if not visits:
         listed = next((scan.cells["file"] for scan in scans or () if "file" in scan.cells), None)
         raise InputError(
@@ -182,9 +189,12 @@ def _join(folder: Folder, scans: list[Scan] | None, visits: Visits, log: Log) ->
             raise InputError(f"{scan.place}: {scan.name} has two ages. Tell its scans apart in a `session` column.")
     _refuse_unclear_ids(folder, scans, visits)
 
+    # BIDS makes `sub-101001` of `101-001`.
+    squeezed = Counter(subject_key(heading(key)) for key in rows)
+    in_bids = {short: own for key, own in rows.items() if squeezed[short := subject_key(heading(key))] == 1}
     found: dict[int, list[Scan]] = defaultdict(list)
     for (subject, session), runs in visits.items():
-        own = rows.get(subject_key(subject), {})
+        own = rows.get(subject_key(subject)) or in_bids.get(subject_key(subject), {})
         row = own.get(session_key(session)) or own.get("")
         if row is None and session is None and len(held := [scan for scan in own.values() if scan.expected]) == 1:
             row = held[0]
@@ -193,13 +203,7 @@ def _join(folder: Folder, scans: list[Scan] | None, visits: Visits, log: Log) ->
             reason = "the file does not say which session it is" if unclear else "no row in the scan table"
             log.exclude(f"{subject} session {session}" if session else subject, reason)
         else:
-            cells = {**row.cells, "session": session} if session else row.cells
-            found[id(row)].append(replace(row, cells=cells, runs=tuple(runs)))
-    if shared := [paired[0].subject for paired in found.values() if len(paired) > 1 and "age" in paired[0].cells]:
-        log.note(
-            f"The table gives one age for several sessions of {some(shared, 3)}, and each session got that age. "
-            "If the visits were far apart, give their ages in sessions.tsv or a `session` column."
-        )
+            found[id(row)].append(replace(row.at(session), runs=tuple(runs)))
     return [one for own in rows.values() for row in own.values() for one in found.get(id(row), [row])]
 
 
@@ -227,7 +231,7 @@ def _named_files(folder: Folder, files: list[Path], subjects: Set[str]) -> list[
     The id's place in the name is the one that tells most subjects apart, so `7_run_1` is not subject 1's.
     """
     names = {path: folder.relative(path).removesuffix(".gz")[: -len(extension(path))] for path in files}
-    mentions = {path: list(_mentions(name, subjects)) for path, name in names.items()}
+    mentions = {path: list(mentioned_ids(name, subjects)) for path, name in names.items()}
     told_apart: dict[int, set[str]] = defaultdict(set)
     for found in mentions.values():
         for place, subject, _ in found:
@@ -250,12 +254,3 @@ def _named_files(folder: Folder, files: list[Path], subjects: Set[str]) -> list[
                 "Choose with --match TEXT from the path, or list each scan's file in a `file` column."
             )
     return [NamedFile(path, *visit) for visit, paths in versions.items() for path in paths.values()]
-
-
-def _mentions(name: str, subjects: Set[str]) -> Iterator[tuple[int, str, tuple[int, int]]]:
-    """Each stretch of up to five words that is a subject's id, with the number of words before it."""
-    words = list(re.finditer(r"[^\W_]+", name))
-    for place, first in enumerate(words):
-        for last in words[place : place + 5]:
-            if (key := subject_key(name[first.start() : last.end()])) in subjects:
-                yield place, key, (first.start(), last.end())

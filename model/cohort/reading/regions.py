@@ -1,6 +1,7 @@
-"""Reading a label table, and matching each file's columns to its regions."""
+"""Matching each file's columns to the regions of the label table."""
 
 import re
+import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -8,112 +9,15 @@ import numpy as np
 import pandas as pd
 
 from model.cohort.align import reorder
-from model.cohort.reading.files import Row, check_size, heading, is_empty, number, read_sheets
+from model.cohort.reading.files import heading, number
+from model.cohort.reading.labels import SIDES
 from model.cohort.reading.matrices import Square
 from model.cohort.reading.records import Labels, Log
+from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
 
-# In order of preference. Any other column is kept under its own name.
-_ALIASES = {
-    "name": "name label regionname roiname labelname parcelname names labels region regions roi parcel node",
-    "index": "index id number roiid roilabel labelid",
-    "hemisphere": "hemisphere hemi side",
-    "network": "network networklabel networkname community communityyeo yeo7network",
-    "term": "term",
-    "x": "x xmni mnix",
-    "y": "y ymni mniy",
-    "z": "z zmni mniz",
-}
-_NUMERIC = ("x", "y", "z", "index", "position", "atlas_size")
-_SIDES = {"l": "L", "lh": "L", "left": "L", "r": "R", "rh": "R", "right": "R"}
-_NUMBERED = re.compile(r"(\d+)\s+(.+?)(\s+\d+){0,4}")
+_STRAY_CODE = "3455"  # in C-PAC's Harvard-Oxford atlas
 _BACKGROUND = re.compile(r"background|unknown|\?\?\?|.*medial.?wall.*", re.IGNORECASE)
-
-
-def read_labels(path: Path) -> pd.DataFrame:
-    """A row for each region, in the file's order."""
-    rows = next(filter(None, read_sheets(path)), [])
-    rows = [row for row in rows if not row.cells[0].startswith("# ")]
-    check_size(path, 0, len(rows) - 1)
-    names = set(_ALIASES["name"].split())
-    headers = [row for row in rows[:10] if names & set(map(heading, row.cells))]
-    if headers:
-        top = max(headers, key=lambda row: sum(map(bool, row.cells)))
-        header, rows = top.cells, [row for row in rows if row.line > top.line and row.cells != top.cells]
-    else:
-        header, rows = _headerless(path, rows)
-    if not rows:
-        raise InputError(f"{path}: expected a row for each region, and found none.")
-    if len(header) == 1:  # a comma in a lone column belongs to the name
-        rows = [Row(line, [", ".join(filter(None, cells))]) for line, cells in rows]
-    for line, cells in rows:
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {line}: expected {len(header)} cells, and found {len(cells)}. "
-                "Put quotes around any name that has the delimiter in it."
-            )
-    columns = {name: _column(path, name, place, rows) for name, place in _places(header, rows).items()}
-    return pd.DataFrame({name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)})
-
-
-def _places(header: list[str], rows: list[Row]) -> dict[str, int]:
-    headings = [heading(cell) for cell in header]
-    places: dict[str, int] = {}
-    for ours, aliases in _ALIASES.items():
-        free = [headings.index(alias) for alias in aliases.split() if alias in headings]
-        free = [place for place in free if place not in places.values()]
-        if ours in ("name", "index"):  # `label` may be a number, and `id` a name
-            fitting = [place for place in free if _all_numbers(rows, place) == (ours == "index")]
-            free = fitting or (free if ours == "name" else [])
-        if free:
-            places[ours] = free[0]
-    others = {cell: place for place, cell in enumerate(header) if cell and place not in places.values()}
-    return places | {cell: place for cell, place in others.items() if cell not in _ALIASES}
-
-
-def _headerless(path: Path, rows: list[Row]) -> tuple[list[str], list[Row]]:
-    """A list of names, perhaps numbered; or AAL's code, name and number."""
-    numbered = [_NUMBERED.fullmatch(row.cells[0]) for row in rows if len(row.cells) == 1]
-    if len(numbered) == len(rows) and all(numbered):
-        rows = [Row(row.line, [parts[1], parts[2]]) for row, parts in zip(rows, numbered, strict=True) if parts]
-    if len(rows) == 1:
-        rows = [Row(rows[0].line, [cell]) for cell in rows[0].cells]
-    width = max((len(row.cells) for row in rows), default=1)
-    while width > 1 and sum(map(bool, rows[0].cells)) == 1 and len(rows) > 1:  # a title
-        rows = rows[1:]
-    numeric = [place for place in range(width) if _all_numbers(rows, place)]
-    text = [place for place in range(width) if place not in numeric]
-    if not text or any(_all_numbers(rows[1:], place) for place in text if len(rows) > 2):
-        raise InputError(
-            f"{path}: expected a column of region names, and the first row is: {some(rows[0].cells) if rows else ''}. "
-            "Head that column `name`."
-        )
-    header = [""] * width
-    header[max(text, key=lambda place: sum(len("".join(row.cells[place : place + 1])) for row in rows))] = "name"
-    if numeric and len(numeric) != 3:  # three alone are coordinates, in an unknown space
-        header[numeric[0]] = "index"
-    return header, rows
-
-
-def _all_numbers(rows: list[Row], place: int) -> bool:
-    return all(place < len(row.cells) and number(row.cells[place]) is not None for row in rows)
-
-
-def _column(path: Path, name: str, place: int, rows: list[Row]) -> list[str | float | None]:
-    values: list[str | float | None] = []
-    for line, cells in rows:
-        cell = cells[place] if place < len(cells) else ""
-        if name == "name" and not cell:
-            raise InputError(f"{path}, line {line}: expected a region's name, and found none. Fill it in.")
-        if name != "name" and is_empty(cell):
-            values.append(None)
-        elif name in _NUMERIC:
-            if number(cell) is None:
-                raise InputError(f"{path}, line {line}: expected a number for {name}, and found {cell!r}.")
-            values.append(number(cell))
-        else:
-            values.append(_SIDES.get(cell.casefold(), cell) if name == "hemisphere" else cell)
-    return values
 
 
 class Atlas:
@@ -126,42 +30,50 @@ class Atlas:
         name: str,
         first: Square,
         centres: np.ndarray | None,
+        settings: CohortSettings,
         log: Log,
     ) -> None:
-        self._first, self._size = name, len(first.values)
-        self._labels = first.labels
+        self._first, self.size = name, len(first.values)
+        self._labels = labels = first.labels
         self._orders: dict[Labels | None, np.ndarray | None] = {None: None}
-        if first.labels and len(first.labels) != self._size:
-            raise _count_error(name, list(first.labels), name, self._size)
+        if labels and len(labels) != self.size:
+            raise _count_error(name, list(labels), name, self.size)
         if path is None or table is None:
-            self.regions = _own_regions(first.labels, self._size, centres, log)
+            self.regions = _own_regions(labels, self.size, centres, log)
             return
         log.note(f"Regions are from {path.name}.")
-        rows = _rows_of(first.labels, table) if first.labels else None
-        by_id = rows is not None and all(number(label) is not None for label in first.labels or ())
-        if len(table) != self._size and not by_id:
-            raise _count_error(str(path), list(table["name"]), name, self._size)
-        if first.labels and rows is not None:
-            self._labels = tuple(first.labels[column] for column in np.argsort(rows))
+        if labels and _STRAY_CODE in labels and len(table) == self.size - 1:
+            log.note(f"C-PAC's parcel {_STRAY_CODE}, which has no name, was left out.")
+            labels = tuple(label for label in labels if label != _STRAY_CODE)
+        rows = _rows_of(labels, table) if labels else None
+        by_id = rows is not None and all(_parcel_number(label) is not None for label in labels or ())
+        if len(table) != self.size and not by_id:
+            raise _count_error(str(path), list(table["name"]), name, self.size)
+        if labels and rows is not None:
+            self._labels = tuple(labels[column] for column in np.argsort(rows))
             table = table.iloc[np.sort(rows)].reset_index(drop=True)
-        elif first.labels:
-            _refuse_other_names(path, list(table["name"]), name, first.labels)
-            log.note(f"The files' own labels ({some(first.labels, 2)}) are not {path.name}'s; matched in order.")
-        elif "index" in table and not table["index"].is_monotonic_increasing:
-            log.note(f"{path.name} is not in the order of its numbers. Its rows were taken as the matrices' order.")
+        elif labels and _are_same_names(labels, list(table["name"])):
+            log.note(f"The files' labels ({some(labels, 2)}) are {path.name}'s, written another way.")
+        else:
+            table = _in_matrix_order(path, table, first.values, settings, log)
+            if labels:
+                _refuse_other_names(path, list(table["name"]), name, labels, settings)
+                log.note(f"The files' own labels ({some(labels, 2)}) are not {path.name}'s; matched in order.")
         self._labels = self._labels or tuple(table["name"])
         self.regions = table
 
     def arrange(self, name: str, square: Square) -> np.ndarray:
         """The matrix in the order of `regions`."""
-        if len(square.values) != self._size:
+        if len(square.values) != self.size:
             raise InputError(
-                f"{name}: has {len(square.values)} regions, but {self._first} has {self._size}. "
+                f"{name}: has {len(square.values)} regions, but {self._first} has {self.size}. "
                 "All matrices must be the same size: use one atlas, and write an uncovered parcel as n/a."
             )
         if square.labels not in self._orders:
             self._orders[square.labels] = self._order(name, square.labels or ())
         order = self._orders[square.labels]
+        if order is None and self.size != len(self.regions):
+            raise InputError(f"{name}: has no labels, but {self._first} has. Give all files the same labels.")
         return square.values if order is None else square.values[np.ix_(order, order)]
 
     def _order(self, name: str, labels: Labels) -> np.ndarray | None:
@@ -179,12 +91,87 @@ class Atlas:
 
 
 def _own_regions(labels: Labels | None, size: int, centres: np.ndarray | None, log: Log) -> pd.DataFrame:
-    if not labels or all(number(label) is not None for label in labels):
+    if labels and (named := _named_codes(labels)):
+        log.note(f"The files' parcel numbers are those of {named[0]}, and were given its names.")
+        return pd.DataFrame({"name": named[1]})
+    if not labels or all(_parcel_number(label) is not None for label in labels):
         log.note("The regions have no names, so they predict but raise no question. Give names with --regions.")
     regions = pd.DataFrame({"name": labels or [f"region {place + 1}" for place in range(size)]})
     if centres is not None:
         regions[["x", "y", "z"]] = centres
     return regions
+
+
+def _parcel_number(label: str) -> float | None:
+    """The number in a label that says nothing else: `12`, `ROI_12`, or AFNI's `Mean_12`."""
+    return number(re.sub(r"(?i)^(roi|region|parcel|node|label|(nz)?mean|var|col(umn)?|[vx])[-_ .]?", "", label))
+
+
+def _named_codes(labels: Labels) -> tuple[str, list[str]] | None:
+    """The atlas that C-PAC's parcel numbers belong to, and their names."""
+    codes = [f"{_parcel_number(label) or 0:g}" for label in labels]
+    for atlas, names in tomllib.loads(Path(__file__).with_name("parcel_codes.toml").read_text("utf-8")).items():
+        if set(codes) <= {*names, _STRAY_CODE} and len(set(codes)) > 0.8 * len(names):
+            return atlas, [names.get(code, code) for code in codes]
+    return None
+
+
+def _in_matrix_order(
+    path: Path, table: pd.DataFrame, matrix: np.ndarray, settings: CohortSettings, log: Log
+) -> pd.DataFrame:
+    """The table in the order of files that do not name their regions.
+
+    Either order occurs: a table may have been sorted after the matrices were made, and nilearn's Dosenbach atlas is
+    sorted by network before. So the matrix decides if it can, and otherwise only an `index` from 0 or 1 to N does.
+    """
+    order, numbered = settings.region_order, "index" in table and table["index"].is_unique
+    if order == "index" and not numbered:
+        raise InputError(f"{path}: --region-order index needs a column `index`, with a number of its own in each row.")
+    if order == "rows" or not numbered or table["index"].is_monotonic_increasing:
+        return table
+    by_index = table.sort_values("index", ignore_index=True)
+    if order is None:
+        gain = _anatomical_fit(by_index, matrix) - _anatomical_fit(table, matrix)
+        first, last = by_index["index"].iloc[[0, -1]]
+        if abs(gain) > max(0.08, 8 / len(table)):  # four SDs of what a random matrix gives
+            order, reason = "index" if gain > 0 else "rows", "fit the connectivity better"
+        elif table.attrs.get("has_index") and first in (0, 1) and last - first == len(table) - 1:
+            order, reason = "index", "are the regions' index"
+        else:
+            raise InputError(
+                f"{path}: its rows are not in the order of its numbers, and the scans do not name their regions. Pass "
+                "--region-order index if the matrices follow the numbers, or --region-order rows."
+            )
+        log.note(
+            f"{path.name} is not in the order of its numbers. The matrices were taken to follow its "
+            f"{'rows' if order == 'rows' else 'numbers'}, which {reason}. --region-order overrides this."
+        )
+    return table if order == "rows" else by_index
+
+
+def _anatomical_fit(table: pd.DataFrame, matrix: np.ndarray) -> float:
+    """How far edges are stronger between regions that lie close or mirror each other, or that share a network."""
+    rows, columns = np.triu_indices(len(table), 1)
+    if {"x", "y", "z"} <= set(table):
+        places = table[["x", "y", "z"]].assign(x=table["x"].abs()).to_numpy(dtype=float)
+        expected = -np.log1p(np.linalg.norm(places[rows] - places[columns], axis=1))
+    else:
+        unsided = table["name"].map(lambda name: frozenset(_words(name) - {"L", "R"}))
+        kind = pd.factorize(table.get("network", unsided))[0]
+        expected = kind[rows] == kind[columns]
+    edges = pd.DataFrame({"expected": expected, "found": np.tanh(matrix[rows, columns])}, dtype=float)
+    return float(np.nan_to_num(edges.corr().iloc[0, 1]))
+
+
+def _words(name: str) -> set[str]:
+    """With one spelling of each side, and without the X that R puts before a digit."""
+    return {SIDES.get(word, word) for word in _plain(re.sub(r"^X(?=\d)", "", name)).split()}
+
+
+def _are_same_names(labels: Labels, names: list[str]) -> bool:
+    """In the same order, with a prefix, the side or the order of the words changed: `7Networks_LH_Vis_1`, `Vis 1 L`."""
+    pairs = [(_words(label), _words(name)) for label, name in zip(labels, names, strict=True)]
+    return all(ours <= theirs or theirs <= ours for ours, theirs in pairs)
 
 
 def _rows_of(labels: Labels, table: pd.DataFrame) -> np.ndarray | None:
@@ -197,9 +184,19 @@ def _rows_of(labels: Labels, table: pd.DataFrame) -> np.ndarray | None:
         values = values[~values.duplicated(keep=False)]
         if column == "index":
             known |= {value: row for row, value in values.items()}
-        else:
+        elif not any(isinstance(value, str) and number(value) is not None for value in values) or column == "name":
             known |= {_plain(value): row for row, value in values.items() if isinstance(value, str)}
-    rows = [known.get(_plain(label) if (value := number(label)) is None else value) for label in labels]
+        elif "index" not in table and re.search("code|value|label|id", heading(column)):
+            known |= {code: row for row, value in values.items() if (code := number(str(value))) is not None}
+    numbers = [_parcel_number(label) for label in labels]
+    if "index" not in table and set(numbers) == set(range(1, len(table) + 1)):  # perhaps sorted as text: 1, 10, 11
+        known = {place + 1: place for place in range(len(table))} | known
+    rows = [
+        known.get(_plain(label))
+        if value is None
+        else next((known[key] for key in (_plain(label), value) if key in known), None)
+        for label, value in zip(labels, numbers, strict=True)
+    ]
     return np.array(rows) if None not in rows and len(set(rows)) == len(rows) else None
 
 
@@ -208,8 +205,8 @@ def _plain(label: str) -> str:
     return re.sub(r"[\W_]+", " ", label.casefold().removeprefix("atlas.")).strip()
 
 
-def _refuse_other_names(path: Path, names: list[str], name: str, labels: Labels) -> None:
-    """Matching in order is safe only if no name turns up in another place."""
+def _refuse_other_names(path: Path, names: list[str], name: str, labels: Labels, settings: CohortSettings) -> None:
+    """Matching in order is safe only if no name turns up in another place, and one side has mere numbers."""
     plain = [_plain(one) for one in names]
     listed = set(plain)
     for place, label in enumerate(labels):
@@ -218,6 +215,17 @@ def _refuse_other_names(path: Path, names: list[str], name: str, labels: Labels)
                 f"{name}: region {place + 1} is {label!r}, but {path} has {names[place]!r} there, and the two cannot "
                 "be aligned by name. Give both the same labels, each used once."
             )
+    for side in (labels, names):
+        numbers = [value for value in map(_parcel_number, side) if value is not None]
+        if len(numbers) == len(side) and numbers == sorted(numbers):
+            return
+    if settings.region_order is None and not _are_same_names(labels, names):
+        place = next(at for at, label in enumerate(labels) if not _are_same_names((label,), [names[at]]))
+        raise InputError(
+            f"{name}: its labels contradict the label table: region {place + 1} is {labels[place]!r}, but {path} has "
+            f"{names[place]!r}. Give the table of the atlas that was used with --regions. If these are other names for "
+            "the same regions in the same order, pass --region-order rows."
+        )
 
 
 def _count_error(source: str, names: list[str], name: str, size: int) -> InputError:

@@ -2,51 +2,58 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from model.cohort.ids import subject_key
-from model.cohort.reading.files import Row, check_size, heading, is_empty, read_json, read_sheets
+import numpy as np
+
+from model.cohort.cohort import CONTROLS
+from model.cohort.ids import session_key, subject_key
+from model.cohort.reading import ages
+from model.cohort.reading.files import Row, check_size, heading, is_empty, number, read_json, read_named_sheets
 from model.cohort.reading.records import Log, Scan
 from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
 
 # In order of preference.
 ALIASES = {
-    "subject": "subject participantid subjectid subid subjid participant sub subj srcsubjectid eid ccid id",
-    "age": "age ageatscan scanage ageatmri agemri mriage",
-    "session": "session sessionid ses visit visitid wave timepoint",
+    "subject": "subject participantid subjectid subid subjid participant sub subj srcsubjectid subjectkey eid ccid "
+    "ptid personid patientid id",
+    "session": "session sessionid ses visit visitid wave timepoint eventname viscode2 viscode",
     "sex": "sex gender",
-    "site": "site siteid sitename centre center",
+    "site": "site siteid sitename centre center siteidl abgdyndesignsite scansite imagingsite",
     "mean_fd": "meanfd fdmean funcmeanfd meanframewisedisplacement meanfdpower meanfdmm fd",
-    "group": "group diagnosis dxgroup dx",
-    "family": "family familyid famid",
+    "group": "group diagnosis dxgroup dx researchgroup diagnosticgroup clinicalgroup casecontrol dxbl",
+    "family": "family familyid famid relfamilyid abgstcdesignidfam fid familynumber householdid twinpair twinpairid "
+    "pairid motherid",
     "split": "split partition",
     "file": "file filename filepath path",
 }
-_AGE = re.compile(
-    r"(interview)?age(at|in|first|scan|mri|visit|session|baseline|years?|yrs?|y|months?|mos?|days|weeks)*"
-)
-_AGE_OF_VISIT = re.compile(
-    r"(age.*?)[_ .-]*((?:ses-?|session|wave|visit|timepoint|time|tp|[wvt])?[_ .-]?\d+)", re.IGNORECASE
-)
+
+
+class Table(NamedTuple):
+    scans: list[Scan]
+    columns: set[str]  # which of ours it has
+    header: list[str]
 
 
 def read_scan_table(
     path: Path, session_tables: Sequence[Path], settings: CohortSettings, require_age: bool, log: Log
 ) -> list[Scan]:
-    scans, columns, header = _read(path, "subject", settings, log)
+    scans, columns, header = _read(path, "subject", _sidecar(path), settings, log)
     visits: dict[str, list[Scan]] = defaultdict(list)
-    if not any(scan.session for scan in scans):
+    if session_tables and not any(scan.session for scan in scans):
+        inherited = _sidecar(path) | _sidecar(path.with_name("sessions.tsv"))
         for table in session_tables:
-            rows, found, _ = _read(table, "session", settings, Log())
+            sidecar = inherited | _sidecar(table.parent.parent / "sessions.tsv") | _sidecar(table)
+            rows, found, _ = _read(table, "session", sidecar, settings, Log())
             if found - {"subject", "session", "file"}:
                 columns |= found
                 for row in rows:
-                    # An empty age at a visit must not fall back on the person's first age.
-                    cells = ({"age": ""} if "age" in found else {}) | dict(row.cells)
-                    visits[subject_key(row.subject)].append(replace(row, cells=cells))
+                    visits[subject_key(row.subject)].append(row)
     for ours in [*settings.columns, *(["age"] if require_age else [])]:
         if ours not in columns:
             raise InputError(
@@ -54,71 +61,127 @@ def read_scan_table(
                 + (f" named {settings.columns[ours]!r}" if ours in settings.columns else "")
                 + f" among: {some(header, 30)}. Name it with --column {ours}=NAME."
             )
-    return [one for scan in scans for one in _at_visits(scan, visits.get(subject_key(scan.subject), []))]
+    if not scans:
+        raise InputError(f"{path}: expected a row for each scan, and found only the header.")
+    scans = [one for scan in scans for one in _at_visits(scan, visits.get(subject_key(scan.subject), []))]
+    ages.refuse_impossible_ages(scans)
+    return scans
 
 
-def _at_visits(person: Scan, visits: Iterable[Scan]) -> list[Scan]:
-    merged = [replace(visit, cells={**person.cells, **visit.cells, "subject": person.subject}) for visit in visits]
+def _at_visits(person: Scan, visits: list[Scan]) -> list[Scan]:
+    """A visit's cells win, and so does its empty age, which must not fall back on the person's first age."""
+    merged = [
+        replace(
+            visit,
+            cells={**person.cells, **visit.cells, "subject": person.subject},
+            other={**person.other, **visit.other},
+            visit_ages={} if "age" in visit.cells else person.visit_ages,
+        )
+        for visit in visits
+    ]
     return merged or [person]
 
 
-def _read(path: Path, key: str, settings: CohortSettings, log: Log) -> tuple[list[Scan], set[str], list[str]]:
-    """The rows, which of our columns they have, and the header, which is the first row to name the `key` column."""
-    header, rows = _below_header(path, key, settings)
+def _read(path: Path, key: str, sidecar: dict[str, Any], settings: CohortSettings, log: Log) -> Table:
+    """The header is the first row to name the `key` column."""
+    header, rows = _choose_sheet(path, key, settings, log)
     check_size(path, len(rows))
-    found = find_columns(path, header, settings)
-    ages = visit_ages(path, header, found, settings) if "session" not in found else {}
+    for line, cells in rows:
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}: expected {len(header)} cells like the header, and found {len(cells)}. "
+                "Put quotes around any value that has the delimiter in it."
+            )
+        cells += [""] * (len(header) - len(cells))
+    units = rows.pop(0).cells if rows and _are_units(rows[0].cells) else [""] * len(header)
+    found = _find_columns(path, header, rows, settings)
+
+    @cache
+    def unit(at: int) -> str | None:
+        entry = sidecar.get(heading(header[at]), {})
+        statement = entry.get("units") or entry.get("unit") or entry.get("description") or entry.get("longname")
+        stated = ages.column_unit(path, header[at], [str(statement or ""), units[at]], settings)
+        if stated is None and heading(header[at]) == "interviewage":  # the NIMH Data Archive's, unless converted
+            return "months" if all((number(row.cells[at]) or 0) % 1 == 0 for row in rows) else None
+        return stated
+
+    def years(at: int) -> np.ndarray:
+        return np.array([number(ages.in_years(row.cells[at], unit(at))) for row in rows], dtype=float)
+
+    age = ages.find_ages(path, header, settings.columns.get("age"), years)
+    if "session" in found and "age" in settings.columns and len(age.places) == 1:
+        age = ages.AgeColumns(age.places[0], {})  # with a row a visit, the named column is each row's
     names = {ours: header[place] for ours, place in found.items()}
-    if ages:
-        names["age"] = some(header[place] for place in ages.values())
+    if age.places:
+        if "age" in settings.columns:
+            ages.refuse_other_measure(path, header, header[age.places[0]], settings)
+        names["age"] = some(header[place] for place in age.places)
     if renamed := [f"{ours} from {theirs}" for ours, theirs in names.items() if heading(ours) != heading(theirs)]:
         log.note(f"{path.name}: read {'; '.join(renamed)}.")
+    stated = set(filter(None, map(unit, age.places)))
+    if converted := sorted(stated - {"years"}):
+        log.note(f"Ages in {some(converted)} were converted to years.")
 
-    sidecar = path.with_name(path.name.partition(".")[0] + ".json")
-    described = read_json(sidecar) if sidecar.is_file() and sidecar.stat().st_size else {}
-    for column in {header[at] for at in (*ages.values(), found.get("age")) if at is not None}:
-        _check_unit(path, column, _described(described, column, "Units"), settings)
-    sexes = _described(described, names.get("sex", ""), "Levels")
+    sexes = sidecar.get(heading(names.get("sex", "")), {}).get("levels")
     owner = re.match(r"(sub-[^_]+)_sessions", path.name)
-
+    used = {*found.values(), *age.places}
+    others = {name: at for at, name in enumerate(header) if name and at not in used and name not in (*ALIASES, "age")}
     scans = []
     for line, cells in rows:
         place = f"{path}, line {line}"
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{place}: expected {len(header)} cells like the header, and found {len(cells)}. "
-                "Put quotes around any value that has the delimiter in it."
-            )
-        cells = cells + [""] * (len(header) - len(cells))
-        known = {ours: cells[at] for ours, at in found.items() if ours == "age" or not is_empty(cells[at])}
+        known = {ours: cells[at] for ours, at in found.items() if not is_empty(cells[at])}
         if owner:
             known["subject"] = owner[1]
         if isinstance(sexes, dict) and isinstance(meaning := sexes.get(known.get("sex")), str):
             known["sex"] = meaning
         if "subject" not in known:
             raise InputError(f"{place}: expected a subject id, and found none. Fill it in, or delete the row.")
-        scans += [
-            Scan(known | {"session": visit, "age": cells[at]}, place, expected=not is_empty(cells[at]))
-            for visit, at in ages.items()
-        ] or [Scan(known, place)]
-    return scans, set(names), header
+        if stated:
+            known["age_unit"] = "years"
+        if age.places:
+            known["age"] = "" if age.plain is None else ages.in_years(cells[age.plain], unit(age.plain))
+        other = {name: "" if is_empty(cells[at]) else cells[at] for name, at in others.items()}
+        of_visits = {visit: ages.in_years(cells[at], unit(at)) for visit, at in age.of_visits.items()}
+        if age.plain is None and of_visits and "session" not in found:
+            scans += [
+                Scan(known | {"session": visit, "age": cell}, place, expected=not is_empty(cell), other=other)
+                for visit, cell in of_visits.items()
+            ]
+        else:
+            by_key = {session_key(visit): cell for visit, cell in of_visits.items()}
+            scans.append(Scan(known, place, other=other, visit_ages=by_key).at(known.get("session")))
+    return Table(scans, set(names), header)
 
 
-def _below_header(path: Path, key: str, settings: CohortSettings) -> tuple[list[str], list[Row]]:
+def _choose_sheet(path: Path, key: str, settings: CohortSettings, log: Log) -> tuple[list[str], list[Row]]:
+    """The header and the rows below it. Of a workbook's sheets, the one with ids and ages."""
     theirs = settings.columns.get(key)  # type: ignore[call-overload]
     wanted = {heading(theirs)} if theirs is not None else set(ALIASES[key].split())
-    sheets = read_sheets(path)
-    for sheet in sheets:
-        candidates = [row for row in sheet[:30] if wanted & set(map(heading, row.cells))]
-        if candidates:
+    sheets = read_named_sheets(path)
+    if settings.sheet is not None and key == "subject":
+        if not (chosen := {name: sheets[name] for name in sheets if heading(name) == heading(settings.sheet)}):
+            choices = f"Give --sheet one of: {some(sheets)}." if any(sheets) else "Leave out --sheet."
+            raise InputError(f"{path}: no sheet is called {settings.sheet!r}. {choices}")
+        sheets = chosen
+    tables = {}
+    for name, sheet in sheets.items():
+        if candidates := [row for row in sheet[:30] if wanted & set(map(heading, row.cells))]:
             line, header = max(candidates, key=lambda row: sum(map(bool, row.cells)))
             rows = [row for row in sheet if row.line > line and row.cells != header]
-            return header, [row for row in rows if not _is_remark(row.cells)]
-    first = max((row.cells for sheet in sheets for row in sheet[:5]), key=len, default=[])
-    raise InputError(
-        f"{path}: expected a header with a `{key}` column, and found: {some(first, 30) or 'an empty file'}. "
-        f"Name it with --column {key}=NAME."
-    )
+            tables[name] = header, [row for row in rows if not _is_remark(row.cells)]
+    if not tables:
+        first = max((row.cells for sheet in sheets.values() for row in sheet[:5]), key=len, default=[])
+        raise InputError(
+            f"{path}: expected a header with a `{key}` column, and found: {some(first, 30) or 'an empty file'}. "
+            f"Name it with --column {key}=NAME."
+        )
+    aged = [name for name, (header, rows) in tables.items() if rows and ages.has_ages(header, settings)]
+    if len(aged) > 1 and any(tables[name] != tables[aged[0]] for name in aged):
+        raise InputError(f"{path}: several sheets have ids and ages. Give --sheet one of: {some(aged)}.")
+    name = next(iter(aged or tables))
+    if len(sheets) > 1:
+        log.note(f"{path.name}: read the sheet {name!r}.")
+    return tables[name]
 
 
 def _is_remark(cells: list[str]) -> bool:
@@ -127,22 +190,27 @@ def _is_remark(cells: list[str]) -> bool:
     return lone or heading(cells[0]) in ("total", "mean", "average")
 
 
-def _described(sidecar: dict[str, object], column: str, field: str) -> object:
-    entry = sidecar.get(column)
-    return entry.get(field) if isinstance(entry, dict) else None
+def _are_units(cells: list[str]) -> bool:
+    """A row of units under the header, or of descriptions, as the NIMH Data Archive writes."""
+    return all(number(cell) is None for cell in cells) and any(
+        ages.unit_in(cell) for cell in cells if cell not in "MWD"
+    )
 
 
-def _check_unit(path: Path, column: str, units: object, settings: CohortSettings) -> None:
-    name = heading(column).replace("interviewage", "months")  # the NIMH Data Archive's age is in months
-    unit = re.search(r"month|day|week|mos?$", f"{units or ''} {name}".lower())
-    if unit and settings.age_unit is None:
-        stated = {"day": "days", "week": "weeks"}.get(unit[0], "months")
-        remedy = "Pass --age-unit months" if stated == "months" else "Convert them to years"
-        raise InputError(f"{path}: the ages in {column!r} are in {stated}, and years were expected. {remedy}.")
+def _sidecar(table: Path) -> dict[str, dict[str, Any]]:
+    """What the JSON beside a table says of each column, whatever the case of the names."""
+    path = table.with_name(table.name.partition(".")[0] + ".json")
+    entries = read_json(path) if path.is_file() and path.stat().st_size else {}
+    return {
+        heading(column): {heading(field): value for field, value in entry.items()}
+        if isinstance(entry, dict)
+        else {"description": entry}
+        for column, entry in entries.items()
+    }
 
 
-def find_columns(path: Path, header: list[str], settings: CohortSettings) -> dict[str, int]:
-    """Our name for a column -> its place."""
+def _find_columns(path: Path, header: list[str], rows: list[Row], settings: CohortSettings) -> dict[str, int]:
+    """Our name for a column -> its place. Ages are found apart."""
     headings = [heading(cell) for cell in header]
     named = {heading(theirs) for theirs in settings.columns.values()}
     found: dict[str, int] = {}
@@ -151,8 +219,6 @@ def find_columns(path: Path, header: list[str], settings: CohortSettings) -> dic
         wanted = [heading(theirs)] if theirs is not None else [one for one in aliases.split() if one not in named]
         match = next((name for name in wanted if name and name in headings), None)
         places = [place for place, name in enumerate(headings) if name == match]
-        if ours == "age" and theirs is None and not places:
-            places = [place for place, name in enumerate(headings) if _AGE.fullmatch(name)]
         places = [place for place in places if header[place] == theirs] or places
         if len(places) > 1:
             raise InputError(
@@ -161,23 +227,18 @@ def find_columns(path: Path, header: list[str], settings: CohortSettings) -> dic
             )
         if places:
             found[ours] = places[0]
+
+    def values(at: int) -> set[str]:
+        return {cell for cell in {row.cells[at].casefold() for row in rows} if not is_empty(cell)}
+
+    if "group" not in settings.columns and ("group" not in found or len(values(found["group"])) < 2):
+        # Whatever its name, a column that has controls and a few other values tells patients from them.
+        for at in sorted(set(range(len(header))) - set(found.values())):
+            groups = values(at)
+            if (
+                headings[at] not in named
+                and len(groups) <= 12
+                and 0 < sum(bool(CONTROLS.fullmatch(one)) for one in groups) < len(groups)
+            ):
+                return found | {"group": at}
     return found
-
-
-def visit_ages(path: Path, header: list[str], found: dict[str, int], settings: CohortSettings) -> dict[str, int]:
-    """Visit -> the place of its age, in a table with one age column a visit; otherwise empty."""
-    families: dict[str, dict[str, int]] = defaultdict(dict)
-    for place, cell in enumerate(header):
-        if parts := _AGE_OF_VISIT.fullmatch(cell):
-            families[parts[1]][parts[2]] = place
-    if "age" in found:  # naming one visit's column must not give that age to the other visits
-        return {
-            visit: at for one in families.values() for visit, at in one.items() if at == found["age"] and len(one) > 1
-        }
-    if "age" in settings.columns:
-        return next((one for stem, one in families.items() if heading(stem) == heading(settings.columns["age"])), {})
-    stems = [stem for stem in families if _AGE.fullmatch(heading(stem))]
-    stems = [stem for stem in stems if re.search("mri|scan", heading(stem))] or stems
-    if len(stems) > 1:
-        raise InputError(f"{path}: several sets of ages, one a visit: {some(stems)}. Choose with --column age=NAME.")
-    return families[stems[0]] if stems else {}

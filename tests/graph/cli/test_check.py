@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 
@@ -58,3 +59,25 @@ def test_bad_options_exit_with_status_2(folder, monkeypatch, capsys, options, me
     with pytest.raises(SystemExit, match="2"):
         main()
     assert message in capsys.readouterr().err
+
+
+def test_an_ascii_terminal(folder, monkeypatch):
+    (folder / "regions.csv").write_text("name\nPrécunéus\nb\nc\nd\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True))
+    with pytest.raises(SystemExit, match="0"):
+        main(["check", str(folder)])
+    assert b"Pr?cun?us" in sys.stdout.buffer.getvalue()
+
+
+def test_a_deeply_nested_config_exits_with_status_2(tmp_path, capsys):
+    (tmp_path / "deep.toml").write_text("a = " + "[" * 5000)
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", "--config", str(tmp_path / "deep.toml"), "--out", str(tmp_path / "run")])
+    assert "deep.toml: expected settings as TOML" in capsys.readouterr().err
+
+
+def test_running_out_of_memory_exits_with_status_2(folder, monkeypatch, capsys):
+    monkeypatch.setattr("graph.runs.inputs.age_confounds", lambda scans: np.empty(2**58))
+    with pytest.raises(SystemExit, match="2"):
+        main(["check", str(folder)])
+    assert "not enough memory" in capsys.readouterr().err

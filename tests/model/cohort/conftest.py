@@ -20,10 +20,28 @@ class Study:
         self.series = rng.normal(size=(20, 40, 6))
         self.series[:, :, 1] += 2 * self.series[:, :, 0]
         self.r = np.array([np.corrcoef(one.T) for one in self.series])
+        self.later = np.array([np.corrcoef(one.T) for one in rng.normal(size=(20, 40, 6))])  # of a second visit
         self.r = (self.r + self.r.swapaxes(1, 2)) / 2
         self.r[:, range(6), range(6)] = 1
         with np.errstate(divide="ignore"):
             self.z = np.arctanh(self.r)
+
+    def grow(self, people=60, regions=24, volumes=120, seed=0):
+        """Large enough for statistics, with strong edges within three networks, as real scans have."""
+        rng = np.random.default_rng(seed)
+        self.names = [f"{'ABC'[place % 3]}{place // 6}_{'LR'[place // 3 % 2]}" for place in range(regions)]
+        self.ids = [f"{number:03d}" for number in range(1, people + 1)]
+        self.ages = rng.uniform(20, 80, people).round(1)
+        shared = rng.normal(size=(people, volumes, 3))[:, :, np.arange(regions) % 3]
+        self.series = shared * rng.uniform(0.3, 3, (people, 1, regions)) + rng.normal(size=shared.shape)
+        self.r = np.array([np.corrcoef(one.T) for one in self.series])
+        self.r = np.where(np.eye(regions), 1, (self.r + self.r.swapaxes(1, 2)) / 2)
+        self.z = np.arctanh(self.r * (1 - np.eye(regions)))
+        return self
+
+    def rows(self, name="scans.csv", /, **columns):
+        """A table of just these columns."""
+        return self.write(name, pd.DataFrame(columns).to_csv(index=False, sep="\t" if name.endswith("tsv") else ","))
 
     def write(self, name, text):
         path = self.folder / name

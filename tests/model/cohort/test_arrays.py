@@ -137,10 +137,10 @@ def test_fisher_z(study, diagonal):
     assert study.plain(study.z).loads_right().stored_as == "Fisher z"
 
 
-@pytest.mark.parametrize("diagonal", [np.inf, np.nan])
-def test_fisher_z_that_never_passes_one(study, diagonal):
+@pytest.mark.parametrize(("diagonal", "values"), [(np.inf, None), (np.nan, "z")])
+def test_fisher_z_that_never_passes_one(study, diagonal, values):
     study.r = np.where(np.eye(6), 1, study.r / 2)
-    study.plain(np.where(np.eye(6), diagonal, np.arctanh(study.r * (1 - np.eye(6))))).loads_right()
+    study.plain(np.where(np.eye(6), diagonal, np.arctanh(study.r * (1 - np.eye(6))))).loads_right(values=values)
 
 
 def test_r_with_a_zero_diagonal(study):
@@ -261,7 +261,7 @@ def test_a_bad_cell_is_named(study):
     [
         ("a,b,c,d\n#DIV/0!,.1,.2,.3\n", "line 2: expected a number, and found '#DIV/0!'"),
         ("a,b,c,d\nabout 1,.1,.2,.3\n", "line 2: expected a number, and found 'about 1'"),
-        ("a,b,c,d\n%,%,%,%\n", "line 1: expected one header row"),
+        ("a,b,c,d\ne,f,g,h\n", "line 1: expected one header row"),
     ],
 )
 def test_a_bad_first_row_is_not_taken_for_the_header(study, top, message):

@@ -47,10 +47,12 @@ def test_several_atlases_tasks_or_versions_need_a_choice(study):
 
 def test_runs_are_averaged_in_z_without_their_concatenation(study):
     xcp_d(study, "task-rest_run-1", fd=0.1)
-    xcp_d(study, "task-rest_run-2", study.r[::-1], fd=0.5)
+    xcp_d(study, "task-rest_run-2", study.later, fd=0.5)
     xcp_d(study, "task-rest", np.ones_like(study.r))
     cohort = study.load()
-    np.testing.assert_allclose(cohort.matrices, np.tanh((study.z + study.z[::-1]) / 2), atol=1e-5)
+    np.testing.assert_allclose(
+        cohort.matrices, np.tanh((study.z + np.arctanh(study.later * (1 - np.eye(6)))) / 2), atol=1e-5
+    )
     np.testing.assert_allclose(cohort.scans["mean_fd"], 0.3)
     excluded = study.loads_right(max_fd=0.2).excluded
     assert len(excluded) == 20
@@ -59,7 +61,7 @@ def test_runs_are_averaged_in_z_without_their_concatenation(study):
 
 def test_ages_from_session_tables(study):
     xcp_d(study, session="ses-1")
-    xcp_d(study, matrices=study.r[::-1], session="ses-2")
+    xcp_d(study, matrices=study.later, session="ses-2")
     assert any("one age for several sessions" in note for note in study.load().notes)
     for subject, age in zip(study.ids, study.ages, strict=True):
         later = "n/a" if subject == "001" else age + 2
@@ -67,7 +69,7 @@ def test_ages_from_session_tables(study):
     cohort = study.load("derivatives/xcp_d")
     second = (cohort.scans["session"] == "2").to_numpy()
     np.testing.assert_array_equal(cohort.ages[second], study.ages[1:] + 2)
-    np.testing.assert_allclose(cohort.matrices[second], study.r[::-1][1:], atol=1e-6)
+    np.testing.assert_allclose(cohort.matrices[second], study.later[1:], atol=1e-6)
     assert [one.scan for one in cohort.excluded] == ["001 session 2"]
 
 
@@ -152,9 +154,9 @@ def test_two_versions_of_a_named_file_need_a_choice(study):
 
 
 def test_sessions_in_plain_names(study):
-    study.files("{}_s1.txt", np.savetxt).files("{}_s2.txt", np.savetxt, study.r[::-1])
+    study.files("{}_s1.txt", np.savetxt).files("{}_s2.txt", np.savetxt, study.later)
     study.table(session=[1] * 10 + [2] * 10)
-    np.testing.assert_allclose(study.load().matrices, [*study.r[:10], *study.r[::-1][10:]], atol=1e-6)
+    np.testing.assert_allclose(study.load().matrices, [*study.r[:10], *study.later[10:]], atol=1e-6)
 
 
 def test_a_folder_with_nothing_to_read(study):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from model.cohort.reading.regions import read_labels
+from model.cohort.reading.labels import read_labels
 
 pytestmark = pytest.mark.shared
 HALFPIPE = "halfpipe/sub-10159_task-rest_feature-corrMatrix1_atlas-schaefer400"

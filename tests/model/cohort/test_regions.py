@@ -8,7 +8,7 @@ import pytest
 
 from model.cohort.align import align_regions
 from model.cohort.load import fingerprint, load_cohort
-from model.cohort.reading.regions import read_labels
+from model.cohort.reading.labels import read_labels
 from model.cohort.save import save_cohort
 from model.errors import InputError
 

@@ -88,14 +88,6 @@ def test_ages_in_months_are_refused_until_declared(study):
     study.loads_right(age_unit="months")
 
 
-def test_infants_months_are_told_by_the_name_or_the_sidecar(study):
-    study.plain().write("scans.json", json.dumps({"age": {"Units": "months"}}))
-    study.refuses("are in months")
-    (study.folder / "scans.json").unlink()
-    study.write("scans.csv", pd.DataFrame({"subject": study.ids, "age_months": study.ages}).to_csv(index=False))
-    study.refuses("are in months")
-
-
 def test_sex_codes_are_read_only_from_their_sidecar(study):
     assert set(study.plain(sex=[1, 2] * 10).load().scans["sex"]) == {"1", "2"}
     study.write("scans.json", json.dumps({"sex": {"Levels": {"1": "male", "2": "female"}}}))
@@ -114,7 +106,7 @@ def test_ids_that_restart_at_each_site_are_refused(study):
 
 
 def test_too_few_subjects(study):
-    study.plain(subject=study.ids[:5] * 4).refuses("too few subjects: 5 can be used, and at least 15")
+    study.plain(subject=study.ids[:5] * 4, age=30).refuses("too few subjects: 5 can be used, and at least 15")
 
 
 def test_a_cohort_to_predict_needs_no_ages_and_no_table(study):

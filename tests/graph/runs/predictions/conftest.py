@@ -71,10 +71,10 @@ def run_on(command, tmp_path):
     config = tmp_path / "small.toml"
     config.write_text("\n".join(f"model.{name} = {json.dumps(value)}" for name, value in SMALL.items()))
 
-    def run(cohort, *options, status=0):
+    def run(cohort, *options, status=0, group="all"):
         if isinstance(cohort, Cohort):
             save_cohort(cohort, tmp_path / "cohort")
         places = "--cohort", tmp_path / "cohort", "--out", tmp_path / "run", "--config", config
-        return command("run", *places, *options, status=status)
+        return command("run", *places, *(["--train-group", group] if group else []), *options, status=status)
 
     return run

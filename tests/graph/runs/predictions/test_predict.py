@@ -59,7 +59,7 @@ def test_one_scan_of_z_does_not_pass_for_r(invented, small, tmp_path):
     cohort = invented(30)
     z = np.arctanh(cohort.matrices * (1 - np.eye(6, dtype=np.float32)))
     z[1:, 0, 2] = z[1:, 2, 0] = 1.2
-    run = api.run(replace(cohort, matrices=z), out=tmp_path / "run", loops=0, settings=small)
+    run = api.run(replace(cohort, matrices=z), out=tmp_path / "run", loops=0, train_group="all", settings=small)
     first = replace(cohort, matrices=z).take(np.arange(1))
     with pytest.raises(InputError, match="held Fisher z"):
         api.predict(run, first)
@@ -126,7 +126,9 @@ def test_a_users_module_is_imported_only_when_named_again(invented, small, tmp_p
     source = "from torch import nn\nMine = lambda n: nn.Sequential(nn.Flatten(), nn.Linear(n * n, 1))\n"
     (tmp_path / "own_predictor.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    run = api.run(invented(30), out=tmp_path / "run", loops=0, predictor="own_predictor:Mine", settings=small)
+    run = api.run(
+        invented(30), out=tmp_path / "run", loops=0, predictor="own_predictor:Mine", train_group="all", settings=small
+    )
     del sys.modules["own_predictor"]
     with pytest.raises(InputError, match="--predictor own_predictor:Mine"):
         api.predict(run, invented(30))
