@@ -3,29 +3,34 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from contextvars import Context
+from dataclasses import replace
 from pathlib import Path
+
+from langchain_core.runnables import RunnableConfig
 
 from agents.questions import pose
 from agents.readers.reader import AuditedReader, Reader, choose_reader
 from agents.readers.readings import Readings
 from agents.settings import PUBMED, PUBMED_TIMEOUT_S, AgentSettings, disable_tracing
-from agents.subgraph import NODES_PER_ATTEMPT, Services, Steps, build_subgraph
+from agents.subgraph import NODES_PER_ATTEMPT, Services, Steps, build_subgraph, reading_list
 from tools.literature.corpus import Corpus
-from tools.literature.errors import LiteratureError
+from tools.literature.errors import LiteratureError, Outage
 from tools.literature.eutils import EUtilities, RateLimit, requests_per_second
 from tools.literature.index import PassageIndex
 from tools.literature.library import Library, Replay
 from tools.literature.pubmed import PubMed
 from tools.literature.query import Source
 from tools.literature.recording import Manifest, Recording
-from tools.literature.store import FORMAT, Journal, Store, cache_folder
+from tools.literature.store import FORMAT, Store, cache_folder
 from tools.records.inquiry import Inquiry, Reading, Usage
 from tools.records.knowledge import Topic
 
 log = logging.getLogger(__name__)
 
+TOGETHER = 32  # questions that go through the graph at once
+FEW = 10
 MOST_NAMED = 12  # of the questions that a recording lacks; each one's own record says so too
 _DEFAULT_STEPS = Steps()
 _DAY_S = 86_400
@@ -34,8 +39,8 @@ _DAY_S = 86_400
 class Agent:
     """Answers topics from the literature. `open_agent` makes one."""
 
-    def __init__(self, services: Services, eutils: EUtilities | None, workers: ThreadPoolExecutor) -> None:
-        self._services, self._eutils, self._workers = services, eutils, workers
+    def __init__(self, services: Services, eutils: EUtilities | None) -> None:
+        self._services, self._eutils = services, eutils
         self._graph = build_subgraph()
 
     @property
@@ -44,29 +49,61 @@ class Agent:
         return self._services.readings.usage.model_copy(update={"pubmed_requests": requests})
 
     def ask(self, topic: Topic) -> Inquiry:
-        return self.ask_all([topic])[0]
+        """The answer to one topic, with its trace. If PubMed is down, its status is `unavailable`."""
+        with suppress(Outage):
+            self._announce([topic])
+        return self._inquire([topic], self._services_for([topic]))[0]
 
-    def ask_all(self, topics: Iterable[Topic], on_progress: Callable[[], object] | None = None) -> list[Inquiry]:
-        """One inquiry for each distinct topic, in an order that says nothing about a model."""
-        ordered, inquiries = sorted(set(topics), key=lambda topic: (topic.order, topic.ages)), []
-        if isinstance(self._services.library, Replay):
-            _announce_replay(self._services.library.recording, ordered)
-        # A worker thread also keeps the subgraph from inheriting the limits and checkpoints of a calling graph.
-        for inquiry in self._workers.map(self._inquire, ordered):
-            inquiries.append(inquiry)
-            if on_progress:
+    def ask_all(self, topics: Iterable[Topic], on_progress: Callable[[], object] = lambda: None) -> list[Inquiry]:
+        """One inquiry for each distinct topic, in an order that says nothing about a model.
+
+        If PubMed stays down it raises `Outage`, since half a literature must not guide a model.
+        """
+        ordered, inquiries = _ordered(topics), []
+        self._announce(ordered)
+        for start in range(0, len(ordered), TOGETHER):
+            for inquiry in self._inquire(ordered[start : start + TOGETHER], self._services_for(ordered)):
+                if (outage := inquiry.attempts[-1].outage) and self._eutils:
+                    raise _paused(outage)
+                inquiries.append(inquiry)
                 on_progress()
         return inquiries
+
+    def estimate(self, topics: Iterable[Topic]) -> None:
+        """Search, try the LLM on one paper, and say what the rest will cost. A free reader needs none of this."""
+        if self._services.readings.paid:
+            ordered = _ordered(topics)
+            papers, outage = reading_list(ordered, self._services_for(ordered))
+            if outage:
+                raise _paused(outage)
+            self._services.readings.estimate(papers)
 
     def readings(self, inquiry: Inquiry) -> dict[str, list[Reading]]:
         """What the reader said of an inquiry's candidates, by PMID."""
         return self._services.readings.so_far({candidate.pmid for candidate in inquiry.candidates})
 
-    def _inquire(self, topic: Topic) -> Inquiry:
+    def _announce(self, topics: list[Topic]) -> None:
+        if isinstance(self._services.library, Replay):
+            _announce_replay(self._services.library.recording, topics)
+        self.estimate(topics)
+
+    def _services_for(self, topics: list[Topic]) -> Services:
+        """A few questions are quicker to put to PubMed one by one than through the broad searches."""
+        if len(topics) > FEW:
+            return self._services
+        steps = self._services.steps
+        return replace(self._services, steps=replace(steps, question=lambda topic: steps.question(topic).unshared()))
+
+    def _inquire(self, topics: list[Topic], services: Services) -> list[Inquiry]:
         start = time.perf_counter()
-        limit = NODES_PER_ATTEMPT * (self._services.manifest.attempts + 1)
-        answer = self._graph.invoke({"topic": topic}, {"recursion_limit": limit}, context=self._services)
-        return answer["inquiry"].model_copy(update={"seconds": round(time.perf_counter() - start, 3)})
+        config = RunnableConfig(recursion_limit=NODES_PER_ATTEMPT * (services.manifest.attempts + 1))
+        try:  # an empty context keeps the subgraph from inheriting the limits and checkpoints of a calling graph
+            answer = Context().run(lambda: self._graph.invoke({"topics": topics}, config, context=services))
+        except Exception as error:
+            error.__notes__ = []  # LangGraph's own, which name its tasks
+            raise
+        seconds = round((time.perf_counter() - start) / len(topics), 3)
+        return [inquiry.model_copy(update={"seconds": seconds}) for inquiry in answer["inquiries"]]
 
 
 @contextmanager
@@ -92,12 +129,17 @@ def open_agent(
             library = Library(source, stack.enter_context(closing(PassageIndex())), store, manifest, max_age_s)
         if folder:
             Recording(folder).begin(manifest)
-        # Topics overlap only to hide PubMed's delay. `Readings` alone limits the calls to a reader.
-        workers = ThreadPoolExecutor(settings.concurrency if eutils else 1)
-        stack.callback(workers.shutdown, cancel_futures=True)
         recorded = (manifest.reader, *manifest.earlier_readers)
-        readings = stack.enter_context(closing(Readings(reader, settings, store, recorded)))
-        yield Agent(Services(library, readings, steps, manifest), eutils, workers)
+        readings = stack.enter_context(closing(Readings(reader, settings, store, settings.screen, recorded)))
+        yield Agent(Services(library, readings, steps, manifest), eutils)
+
+
+def _ordered(topics: Iterable[Topic]) -> list[Topic]:
+    return sorted(set(topics), key=lambda topic: (topic.order, topic.ages))
+
+
+def _paused(outage: str) -> Outage:
+    return Outage(f"{outage}. Try again later: what it has sent so far is cached.")
 
 
 def _announce_replay(recording: Recording, topics: list[Topic]) -> None:
@@ -123,7 +165,7 @@ def _eutils(settings: AgentSettings, cache: Path) -> EUtilities:
 
 def _source(settings: AgentSettings, eutils: EUtilities | None, cache: Path, max_age_s: float | None) -> Source:
     if settings.literature == PUBMED:
-        return PubMed(settings.pubmed_url, eutils, Journal(cache, sharded=True), settings.cutoff, max_age_s)
+        return PubMed(settings.pubmed_url, eutils, cache, settings.cutoff, max_age_s, settings.broad_hits)
     return Corpus(Path(settings.literature), settings.cutoff)
 
 

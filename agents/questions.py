@@ -11,6 +11,7 @@ from tools.literature.query import Clause, Query
 from tools.literature.scope import stage_of
 from tools.records.knowledge import Ages, Measure, Topic
 
+BRAIN_WIDE = 4  # times the usual number of papers: any paper on age may speak of the brain as a whole
 _OTHER_MEASURES: dict[Measure, tuple[str, tuple[Clause, ...]]] = {
     "gap_vs_age": ("How does the error of predicted brain age vary with chronological age", (c.BRAIN_AGE, c.BIAS)),
     "mean_change": ("How does average predicted brain age change between visits", (c.BRAIN_AGE, c.FOLLOW_UP)),
@@ -53,18 +54,30 @@ class Question(NamedTuple):
     text: str
     queries: tuple[Query, ...]  # from the narrowest to the widest
 
+    def unshared(self) -> "Question":
+        """With queries that PubMed answers itself, in place of a broad search."""
+        return self._replace(queries=tuple(query.model_copy(update={"within": ()}) for query in self.queries))
+
 
 def pose(topic: Topic) -> Question:
     _check(topic)
+    within: tuple[Clause, ...] = ()
+    breadth = BRAIN_WIDE if topic.a and TERMS[topic.a].kind == "global" and not topic.b else 1
     people = f"healthy people aged {topic.ages[0]:g} to {topic.ages[1]:g}"
     if topic.measure == "connectivity":
         text = f"How does resting-state functional connectivity {_where(topic)} vary with age in {people}?"
         about, searches = _age_effect_searches(topic)
+        within = c.BROAD[stage_of(topic)]
     else:
         about, clauses = _OTHER_MEASURES[topic.measure]
         text = f"{about}, in resting-state fMRI of {people}?"
         searches = [(*clauses, c.CONNECTIVITY), (clauses[0], c.CONNECTIVITY | c.COUPLING)]
-    return Question(text, tuple(Query(clauses=clauses, about=about) for clauses in dict.fromkeys(searches)))
+    return Question(
+        text,
+        tuple(
+            Query(clauses=clauses, about=about, within=within, breadth=breadth) for clauses in dict.fromkeys(searches)
+        ),
+    )
 
 
 def _age_effect_searches(topic: Topic) -> tuple[str, list[tuple[Clause, ...]]]:

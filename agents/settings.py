@@ -12,7 +12,7 @@ from tools.literature.combine import CountingRules
 from tools.records.base import Record
 
 PUBMED = "pubmed"
-PUBMED_TIMEOUT_S, LLM_TIMEOUT_S = 30, 120
+PUBMED_TIMEOUT_S, LLM_TIMEOUT_S = 60, 120
 Method = Literal["json_schema", "function_calling", "json_mode", "prompt"]
 _ALIASES = {"azure": "azure_openai", "google": "google_genai"}
 _URL_VARIABLES = {"openai": ("OPENAI_API_BASE", "OPENAI_BASE_URL"), "azure_openai": ("AZURE_OPENAI_ENDPOINT",)}
@@ -32,6 +32,8 @@ class AgentSettings(Record):
     cutoff: date | None = None  # the last publication date that counts
 
     candidates: int = Field(120, ge=1, le=4000)  # papers that the first search brings; a reformulation brings a third
+    broad_hits: int = Field(5000, ge=1, le=9999)  # records fetched for each broad search of PubMed
+    screen: bool = True  # whether an LLM is spared the papers that are plainly on something else
     attempts: int = Field(3, ge=1)
     enough_studies: int = Field(5, ge=1)  # with fewer primary studies, the agent reformulates
     rules: CountingRules = CountingRules()
@@ -41,8 +43,8 @@ class AgentSettings(Record):
     cache_days: float = Field(14, ge=0)  # older searches are made again, so that a retraction is seen
     concurrency: int = Field(4, ge=1, le=64)
     timeout_s: float | None = Field(None, gt=0)  # by default PUBMED_TIMEOUT_S or LLM_TIMEOUT_S
-    retries: int = Field(3, ge=0)
-    backoff_s: float = Field(1.0, ge=0)  # PubMed's first wait, which doubles
+    retries: int = Field(6, ge=0)
+    backoff_s: float = Field(0.5, ge=0)  # the first wait before a retry, which doubles
 
     llm_method: Method | None = None  # by default, the first that the server honours
     llm_precision: float = Field(0.75, gt=0, le=1)  # an assumption, until the user measures it
@@ -93,6 +95,7 @@ def disable_tracing() -> None:
     """Switch LangSmith off for this process: a variable left in a shell would upload graph state and prompts."""
     import langsmith
 
-    for name in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):  # LangChain refuses to run with these and no tracing
+    # LangChain refuses to run with the first two and no tracing. The third would send LLM calls through LangSmith.
+    for name in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER", "LANGSMITH_GATEWAY"):
         os.environ.pop(name, None)
     langsmith.configure(enabled=False)

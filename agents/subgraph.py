@@ -1,11 +1,13 @@
-"""The agent as a graph: question -> search -> validate -> assess scope -> extract, again if too few papers pass."""
+"""The agent as a graph: question -> search -> validate -> assess scope -> extract, again if too few papers pass.
 
-import operator
+Several questions go through the nodes together, so that their papers reach the reader together.
+"""
+
 import statistics
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from typing import Annotated, Any, TypedDict
+from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -20,7 +22,7 @@ from tools.literature.recording import Manifest
 from tools.literature.scope import OTHER_AGES, corrected, scope_mismatch
 from tools.literature.validation import caution
 from tools.literature.validation import validate as validate_papers
-from tools.records.inquiry import Attempt, Candidate, Gate, Inquiry, Reading, Search
+from tools.records.inquiry import Attempt, Candidate, Gate, Inquiry, Part, Reading, Search
 from tools.records.knowledge import Evidence, Finding, KnowledgeRecord, Paper, StudyScope, Topic
 
 NODES_PER_ATTEMPT = 5
@@ -49,26 +51,43 @@ class Services:
     manifest: Manifest
 
 
+@dataclass
+class Work:
+    """One question on its way through the nodes."""
+
+    topic: Topic
+    question: Question
+    searches: list[Search] = field(default_factory=list)
+    papers: list[Paper] = field(default_factory=list)  # this attempt's
+    earlier: list[Paper] = field(default_factory=list)
+    dropped: dict[str, tuple[Gate, str]] = field(default_factory=dict)
+    studies: dict[str, StudyScope] = field(default_factory=dict)
+    attempts: list[Attempt] = field(default_factory=list)
+    evidence: list[Evidence] = field(default_factory=list)
+    tokens: int = 0
+
+    @property
+    def survivors(self) -> list[Paper]:
+        return [paper for paper in self.papers if paper.pmid not in self.dropped]
+
+    @property
+    def primary_studies(self) -> int:
+        return len({item.pmid for item in self.evidence if item.study_type == "primary"})
+
+
 class Asked(TypedDict):
     """The graph's whole input. It has no room for a model's finding."""
 
-    topic: Topic
+    topics: list[Topic]
 
 
 class Answered(TypedDict):
-    inquiry: Inquiry
+    inquiries: list[Inquiry]
 
 
 class State(Asked, Answered):
-    question: Question
-    searches: Annotated[list[Search], operator.add]
-    papers: list[Paper]  # this attempt's
-    dropped: dict[str, tuple[Gate, str]]
-    studies: dict[str, StudyScope]
-    earlier: Annotated[list[Paper], operator.add]
-    attempts: Annotated[list[Attempt], operator.add]
-    evidence: Annotated[list[Evidence], operator.add]
-    tokens: Annotated[int, operator.add]
+    works: list[Work]
+    open: list[Work]  # those that get another search
 
 
 Update = dict[str, Any]
@@ -85,72 +104,111 @@ def build_subgraph() -> CompiledStateGraph[Any, Any, Any, Any]:
 
 
 def construct_question(state: State, runtime: Runtime[Services]) -> Update:
-    return {"question": state.get("question") or runtime.context.steps.question(state["topic"])}
+    """Each question has its reformulations from the start, and a later attempt moves on to the next."""
+    if "works" not in state:
+        works = [Work(topic, runtime.context.steps.question(topic)) for topic in state["topics"]]
+        return {"works": works, "open": works}
+    for work in state["open"]:
+        work.earlier += work.papers
+    return {}
 
 
-def search(state: State, runtime: Runtime[Services]) -> Update:
-    seen = {paper.pmid for paper in state["earlier"]}
-    found, papers = runtime.context.library.search(
-        state["topic"], state["question"].queries, len(state["attempts"]), seen
-    )
-    return {"searches": [found], "papers": papers}
+def search(state: State, runtime: Runtime[Services]) -> None:
+    for work in state["open"]:
+        _search(work, runtime.context)
 
 
-def validate(state: State, runtime: Runtime[Services]) -> Update:
-    reasons = runtime.context.steps.validate(state["papers"], state["earlier"], runtime.context.manifest.cutoff)
-    return {"dropped": {pmid: ("validation", reason) for pmid, reason in reasons.items()}}
+def validate(state: State, runtime: Runtime[Services]) -> None:
+    for work in state["open"]:
+        _validate(work, runtime.context)
 
 
-def assess_scope(state: State, runtime: Runtime[Services]) -> Update:
-    papers, dropped, studies = _survivors(state), dict(state["dropped"]), {}
-    readings = runtime.context.readings.of(papers, "scope")
-    for paper, reading in zip(papers, readings, strict=True):
-        studies[paper.pmid] = study = corrected(reading.scope, paper)
-        if reason := UNREAD if reading.failed else runtime.context.steps.scope(state["topic"], study, None):
-            dropped[paper.pmid] = ("scope", reason)
-    return {"dropped": dropped, "studies": studies, "tokens": _tokens(readings)}
+def assess_scope(state: State, runtime: Runtime[Services]) -> None:
+    for work, paper, reading in _read(state["open"], "scope", runtime.context):
+        work.studies[paper.pmid] = study = corrected(reading.scope, paper)
+        unread = UNREAD if reading.failed else reading.screened and f"screened out unread: {reading.screened}"
+        if reason := unread or runtime.context.steps.scope(work.topic, study, None):
+            work.dropped[paper.pmid] = ("scope", reason)
 
 
 def extract_evidence(state: State, runtime: Runtime[Services]) -> Update:
-    papers, dropped, evidence = _survivors(state), dict(state["dropped"]), []
-    readings = runtime.context.readings.of(papers, "findings")
-    for paper, reading in zip(papers, readings, strict=True):
-        found, reason = _match(state["topic"], paper, state["studies"][paper.pmid], reading, runtime.context)
-        evidence += found
+    for work, paper, reading in _read(state["open"], "findings", runtime.context):
+        found, reason = _match(work.topic, paper, work.studies[paper.pmid], reading, runtime.context)
+        work.evidence += found
         if not found:
-            dropped[paper.pmid] = ("extraction", reason)
-    attempt = Attempt(
-        candidates=tuple(_candidate(paper, dropped.get(paper.pmid)) for paper in state["papers"]),
-        **state["searches"][-1].model_dump(exclude={"key", "papers"}),
-    )
-    return {"attempts": [attempt], "evidence": evidence, "earlier": state["papers"], "tokens": _tokens(readings)}
+            work.dropped[paper.pmid] = ("extraction", reason)
+    for work in state["open"]:
+        candidates = tuple(_candidate(paper, work.dropped.get(paper.pmid)) for paper in work.papers)
+        work.attempts.append(Attempt(candidates=candidates, **work.searches[-1].model_dump(exclude={"key", "papers"})))
+    return {"open": [work for work in state["open"] if _goes_on(work, runtime.context)]}
 
 
 def conclude(state: State, runtime: Runtime[Services]) -> Update:
-    manifest = runtime.context.manifest
-    runtime.context.library.record(state["topic"], state["searches"])
-    record = runtime.context.steps.combine(state["topic"], state["question"].text, state["evidence"], manifest.rules)
-    unread = sum(candidate.reason == UNREAD for attempt in state["attempts"] for candidate in attempt.candidates)
-    if outage := state["searches"][-1].outage:
+    runtime.context.library.record({work.topic: work.searches for work in state["works"]})
+    return {"inquiries": [_inquiry(work, runtime.context) for work in state["works"]]}
+
+
+def reading_list(topics: Iterable[Topic], services: Services) -> tuple[list[Paper], str | None]:
+    """The papers that could reach the reader, if no question were settled early, and any outage that was met."""
+    papers: dict[Paper, None] = {}
+    for topic in topics:
+        work = Work(topic, services.steps.question(topic))
+        while not work.searches or _goes_on(work, services):
+            work.earlier += work.papers
+            _search(work, services)
+            _validate(work, services)
+            papers |= dict.fromkeys(work.survivors)
+        if outage := work.searches[-1].outage:
+            return list(papers), outage
+    return list(papers), None
+
+
+def _next(state: State) -> str:
+    return "construct_question" if state["open"] else "conclude"
+
+
+def _goes_on(work: Work, services: Services) -> bool:
+    enough = work.primary_studies >= services.manifest.enough_studies
+    attempts = services.library.attempts(work.topic, work.question.queries, enough)
+    return len(work.searches) < attempts and not work.searches[-1].outage
+
+
+def _search(work: Work, services: Services) -> None:
+    seen = {paper.pmid for paper in work.earlier}
+    found, work.papers = services.library.search(work.topic, work.question.queries, len(work.searches), seen)
+    work.searches.append(found)
+
+
+def _validate(work: Work, services: Services) -> None:
+    reasons = services.steps.validate(work.papers, work.earlier, services.manifest.cutoff)
+    work.dropped = {pmid: ("validation", reason) for pmid, reason in reasons.items()}
+
+
+def _read(works: Sequence[Work], part: Part, services: Services) -> Iterator[tuple[Work, Paper, Reading]]:
+    """Each question's remaining papers, with the reader's answers."""
+    pairs = [(work, paper) for work in works for paper in work.survivors]
+    for (work, paper), reading in zip(pairs, services.readings.of([paper for _, paper in pairs], part), strict=True):
+        work.tokens += sum(exchange.tokens for exchange in reading.exchanges)
+        yield work, paper, reading
+
+
+def _inquiry(work: Work, services: Services) -> Inquiry:
+    manifest = services.manifest
+    record = services.steps.combine(work.topic, work.question.text, work.evidence, manifest.rules)
+    unread = sum(candidate.reason == UNREAD for attempt in work.attempts for candidate in attempt.candidates)
+    if outage := work.searches[-1].outage:
         record = _unavailable(record, f"{outage}.")
-    elif unread and record.status == "insufficient" and unread + _studies(state) >= manifest.rules.min_studies:
+    elif unread and record.status == "insufficient" and unread + work.primary_studies >= manifest.rules.min_studies:
         record = _unavailable(record, f"The reader failed on {unread} of the papers, which could settle the question.")
     elif record.status == "insufficient":
-        record = _unless_about_other_ages(record, state["attempts"][0], manifest.enough_studies)
-    inquiry = Inquiry(
+        record = _unless_about_other_ages(record, work.attempts[0], manifest.enough_studies)
+    return Inquiry(
         knowledge=record,
         source=manifest.source,
         reader=manifest.reader,
-        attempts=tuple(state["attempts"]),
-        tokens=state["tokens"],
+        attempts=tuple(work.attempts),
+        tokens=work.tokens,
     )
-    return {"inquiry": inquiry}
-
-
-def _next(state: State, runtime: Runtime[Services]) -> str:
-    enough = _studies(state) >= runtime.context.manifest.enough_studies
-    attempts = runtime.context.library.attempts(state["topic"], state["question"].queries, enough)
-    return "conclude" if state["searches"][-1].outage or len(state["attempts"]) >= attempts else "construct_question"
 
 
 def _match(
@@ -193,15 +251,3 @@ def _unless_about_other_ages(record: KnowledgeRecord, narrowest: Attempt, enough
     usual = statistics.mode(elsewhere).removeprefix(OTHER_AGES)
     reason = f"{record.reason} {len(elsewhere)} papers were out of scope, most often: {usual}."
     return record.model_copy(update={"out_of_scope": True, "reason": reason})
-
-
-def _survivors(state: State) -> list[Paper]:
-    return [paper for paper in state["papers"] if paper.pmid not in state["dropped"]]
-
-
-def _studies(state: State) -> int:
-    return len({item.pmid for item in state["evidence"] if item.study_type == "primary"})
-
-
-def _tokens(readings: list[Reading]) -> int:
-    return sum(exchange.tokens for reading in readings for exchange in reading.exchanges)

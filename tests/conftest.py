@@ -19,7 +19,8 @@ def isolated_user(tmp_path_factory):
     """No test sees the user's cache or keys."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XAI_REFINE_CACHE", str(tmp_path_factory.mktemp("cache")))
-        for name in [name for name in os.environ if name.startswith(("OPENAI_", "AZURE_", "NCBI_", "ANTHROPIC_"))]:
+        services = ("OPENAI_", "AZURE_", "NCBI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "XAI_REFINE_LLM_")
+        for name in [name for name in os.environ if name.startswith(services)]:
             patch.delenv(name)
         yield
 

@@ -1,12 +1,17 @@
 """What the agent asks of a reader. A reader sees one paper and no question, so a paper is read once."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Protocol
 
 from agents.settings import AgentSettings
+from tools.literature.errors import Interrupted
 from tools.records.inquiry import Part, Reading, Usage
 from tools.records.knowledge import Finding, Paper, StudyScope
+
+stopping: ContextVar[threading.Event] = ContextVar("stopping")  # set for the threads that read
 
 
 class Reader(Protocol):
@@ -37,6 +42,10 @@ class AuditedReader(ABC):
     @abstractmethod
     def read(self, paper: Paper, part: Part) -> Reading: ...
 
+    def cost(self, paper: Paper) -> int:
+        """About how many tokens reading the paper would still use."""
+        return 0
+
     @property
     def instructions(self) -> tuple[str, ...]:
         return ()
@@ -50,6 +59,12 @@ class AuditedReader(ABC):
 
     def findings(self, paper: Paper) -> tuple[Finding, ...]:
         return self.read(paper, "findings").findings
+
+
+def pause(seconds: float) -> None:
+    """A reader's sleep, which ends at once if the run is stopped."""
+    if stopping.get(threading.Event()).wait(seconds):
+        raise Interrupted("Reading was stopped.")
 
 
 def choose_reader(settings: AgentSettings, papers: Sequence[Paper] | None = None) -> Reader:

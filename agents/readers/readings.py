@@ -1,32 +1,46 @@
 """A reader's answers about papers. Each paper is read once, and a reader that keeps failing stops the run."""
 
+import logging
+import math
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from agents.readers.reader import AuditedReader, Reader
+from agents.readers.reader import AuditedReader, Reader, stopping
 from agents.settings import AgentSettings
 from tools.literature import migrations
 from tools.literature.errors import Interrupted
 from tools.literature.recording import reading_key
+from tools.literature.screen import irrelevance
 from tools.literature.store import Store, cache_folder
 from tools.records.inquiry import Part, Reading, Usage
 from tools.records.knowledge import Paper
 
+log = logging.getLogger(__name__)
+
 FAILURES_IN_A_ROW = 5
+WITH_SECOND_CALLS = 1.15  # some papers get a second, short call
 
 
 class Readings:
     """In a replay there is no `reader`: the `recorded` readers' stored readings answer, and other papers are unread."""
 
     def __init__(
-        self, reader: Reader | None, settings: AgentSettings, store: Store, recorded: Sequence[str] = ()
+        self,
+        reader: Reader | None,
+        settings: AgentSettings,
+        store: Store,
+        screen: bool = False,
+        recorded: Sequence[str] = (),
     ) -> None:
-        self._reader, self._store = reader, store
+        self._reader, self._settings, self._store = reader, settings, store
         self._names = [reader.name] if reader else recorded
-        self._remote = isinstance(reader, AuditedReader) and reader.remote
+        self.paid = isinstance(reader, AuditedReader) and reader.remote
+        self._screen = screen and self.paid
         self._old_cache = migrations.OldCache(cache_folder(settings.cache), settings.llm, settings.llm_endpoint)
-        self._workers = ThreadPoolExecutor(settings.concurrency if self._remote else 1)
+        self._closing = threading.Event()
+        self._workers = ThreadPoolExecutor(settings.concurrency, initializer=stopping.set, initargs=(self._closing,))
         self._done: dict[tuple[Paper, Part], Reading] = {}
         self._failures: Counter[Part] = Counter()
         self._stopped: Interrupted | None = None
@@ -36,9 +50,25 @@ class Readings:
         return self._reader.usage if isinstance(self._reader, AuditedReader) else Usage()
 
     def of(self, papers: Sequence[Paper], part: Part) -> list[Reading]:
-        new = [paper for paper in papers if (paper, part) not in self._done]
-        list(self._workers.map(self._read_once, new, [part] * len(new)))
+        new = [paper for paper in dict.fromkeys(papers) if (paper, part) not in self._done]
+        list((self._workers.map if self.paid else map)(self._read_once, new, [part] * len(new)))
+        self._store.flush()
         return [self._done[paper, part] for paper in papers]
+
+    def estimate(self, papers: Sequence[Paper]) -> None:
+        """Say what these papers will cost. The first is read as a trial, which finds a bad key or model at once."""
+        assert isinstance(self._reader, AuditedReader)
+        unknown = [paper for paper in papers if not (self._stored(paper, "scope") or self._unpaid(paper, "scope"))]
+        costs = {paper: cost for paper in unknown if (cost := self._reader.cost(paper))}
+        if not costs:
+            return
+        trials = ((paper, self.of([paper], "scope")[0]) for paper in costs)
+        paper, trial = next(((paper, trial) for paper, trial in trials if not trial.failed), (None, Reading()))
+        if paper and trial.exchanges:  # a schema and a model's reasoning are paid for too
+            call = trial.exchanges[-1]
+            tokens = (sum(costs.values()) + max(call.tokens - costs[paper], 0) * len(costs)) * WITH_SECOND_CALLS
+            minutes = call.seconds * len(costs) * WITH_SECOND_CALLS / self._settings.concurrency / 60
+            log.warning(_forecast(len(costs), round(tokens), minutes, self._settings.token_cap))
 
     def so_far(self, pmids: Collection[str]) -> dict[str, list[Reading]]:
         found = defaultdict(list)
@@ -49,31 +79,41 @@ class Readings:
 
     def close(self) -> None:
         """Calls under way finish and are stored; the others never start."""
+        self._closing.set()
         self._workers.shutdown(cancel_futures=True)
+        self._store.flush()
+
+    def _stored(self, paper: Paper, part: Part, failed_too: bool = False) -> Reading | None:
+        found = (self._store.get("readings", reading_key(name, paper, part), Reading) for name in self._names)
+        return next((reading for reading in found if reading and (failed_too or not reading.failed)), None)
+
+    def _unpaid(self, paper: Paper, part: Part) -> Reading | None:
+        reason = irrelevance(paper) if self._screen else None
+        return Reading(screened=reason) if reason else self._old_cache.reading(paper, part)
 
     def _read_once(self, paper: Paper, part: Part) -> None:
-        keys = [reading_key(name, paper, part) for name in self._names]
-        with self._store.claim(keys[0]):
-            if (paper, part) in self._done:
-                return
-            reading = next(filter(None, (self._store.get("readings", key, Reading) for key in keys)), None)
-            if self._reader and (reading is None or reading.failed):
-                try:
-                    reading = self._read_anew(self._reader, paper, part, keys[0], reading)
-                except Interrupted as error:
-                    self._stopped = error
-                    raise
-            self._done[paper, part] = reading or Reading(failed=True)
+        reading = self._stored(paper, part, failed_too=True)
+        if self._reader and (reading is None or reading.failed):
+            try:
+                reading = self._read_anew(self._reader, paper, part, reading)
+            except Interrupted as error:
+                self._stopped = error
+                raise
+        self._done[paper, part] = reading or Reading(failed=True)
 
-    def _read_anew(self, reader: Reader, paper: Paper, part: Part, key: str, failed: Reading | None) -> Reading:
+    def _read_anew(self, reader: Reader, paper: Paper, part: Part, failed: Reading | None) -> Reading:
         if self._stopped:
             raise self._stopped
-        reading = self._old_cache.reading(paper, part) or _ask(reader, paper, part)
+        reading = self._unpaid(paper, part) or _ask(reader, paper, part)
         if failed:  # an earlier failure stays in the trace
             reading = reading.model_copy(update={"exchanges": failed.exchanges + reading.exchanges})
         # An LLM's replies are cached, and not what the checks made of them, so a better check costs no call.
-        self._store.put("readings", key, reading, share=not (reading.failed or self._remote))
-        self._failures[part] = self._failures[part] + 1 if reading.failed and reading.exchanges else 0
+        self._store.put(
+            "readings", reading_key(reader.name, paper, part), reading, share=not (reading.failed or self.paid)
+        )
+        if reading.exchanges:
+            self._store.flush()
+            self._failures[part] = self._failures[part] + 1 if reading.failed else 0
         if self._failures[part] >= FAILURES_IN_A_ROW:
             raise Interrupted(
                 f"The reader gave no usable answer for {FAILURES_IN_A_ROW} papers in a row (last: "
@@ -86,3 +126,17 @@ def _ask(reader: Reader, paper: Paper, part: Part) -> Reading:
     if isinstance(reader, AuditedReader):
         return reader.read(paper, part)
     return Reading(scope=reader.scope(paper)) if part == "scope" else Reading(findings=reader.findings(paper))
+
+
+def _forecast(papers: int, tokens: int, minutes: float, cap: int) -> str:
+    text = (
+        f"The LLM has up to {papers:,} paper{'s' * (papers > 1)} to read: about {round(tokens, -2):,} tokens, and "
+        f"{math.ceil(minutes) or 1} min at the pace of its first reply."
+    )
+    if tokens > cap:
+        enough = math.ceil(tokens * 1.2 / 100_000) * 100_000
+        text += (
+            f" It will not finish within the cap of {cap:,} tokens, and will pause there. "
+            f"To finish in one go, give --token-cap {enough}."
+        )
+    return text

@@ -25,6 +25,8 @@ def survey(
     reader = choose_reader(settings, papers)
     lines = []
     with closing(Readings(reader, settings, Store(cache_folder(settings.cache)))) as read:
+        if read.paid:
+            read.estimate([paper for paper in papers if not addresses_the_reader(paper)])
         for start in range(0, len(papers), BATCH):
             batch = papers[start : start + BATCH]
             lines += _read(batch, read)

@@ -15,6 +15,7 @@ from tools.records.revision import LoopRecord, record_id
 
 def train(state: State, runtime: Runtime[Context]) -> Update:
     run, settings = runtime.context, runtime.context.settings
+    usage = _forecast(run) if settings.loops and settings.agent.llm and not settings.agent.replay else state.usage
     model, trial = settings.model, None
     if model.needs_trial:
         with run.progress("Trying the graph path", None):
@@ -29,7 +30,17 @@ def train(state: State, runtime: Runtime[Context]) -> Update:
                 run.folder.write_bytes(name, dump_weights(run.steps.fit(scans, seeds, model, advance)))
     p_value = signal_p_value(run.model(0).training, settings.seed)
     stop = "no_signal" if p_value > settings.explain.signal_alpha else "max_loops" if settings.loops == 0 else None
-    return update(graph_trial=trial, signal_p=p_value, stop_reason=stop)
+    return update(graph_trial=trial, signal_p=p_value, stop_reason=stop, usage=usage)
+
+
+def _forecast(run: Context) -> Usage:
+    """Before any training, try the LLM and say what the reading will cost."""
+    with (
+        run.progress("Finding the papers to read", None),
+        run.steps.agent(run.agent_settings(), run.folder.literature) as agent,
+    ):
+        agent.estimate(topics(run.atlas))
+        return agent.usage
 
 
 def explain(state: State, runtime: Runtime[Context]) -> Update:

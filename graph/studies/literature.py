@@ -31,7 +31,8 @@ def consult(run: Context, root: Path, name: str, steps: AgentSteps, own_cache: b
             agent_settings = agent_settings.model_copy(update={"cache": root / "own-cache"})
         with open_agent(agent_settings, folder.literature, steps) as agent:
             inquiries = agent.ask_all(questions)
-        if missing := [each.knowledge for each in inquiries if each.knowledge.status == "unavailable"]:
+        missing = [each.knowledge for each in inquiries if each.knowledge.status == "unavailable"]
+        if missing and not agent_settings.replay:  # a replay has named them, and asking again would not help
             raise Interrupted(f"A study needs every answer, and {len(missing)} are unavailable. {missing[0].reason}")
         folder.write_lines(ANSWERS, inquiries)
     return tuple(inquiry.knowledge for inquiry in folder.inquiries())

@@ -17,11 +17,16 @@ from tools.literature import eutils
 from tools.literature.errors import Interrupted, LiteratureError
 from tools.records.knowledge import Topic
 
-TOPICS = [Topic(a=name, b=name, ages=(50, 85)) for name in list(TERMS)[4:16]]
+TOPICS = [Topic(a=name, b=name, ages=(50, 85)) for name, term in TERMS.items() if term.kind != "global"][:12]
 FAULTS = {
     "rate limit": Reply('{"error":"API rate limit exceeded"}', 429),
     "server error": Reply("", 502),
     "error inside 200": Reply("<eSearchResult><ERROR>Search Backend failed</ERROR></eSearchResult>"),
+    "efetch timeout": Reply(
+        "<eFetchResult><ERROR> Error: External viewer error: Empty Response. Bytes read: 0 Status: Timeout</ERROR>"
+        "</eFetchResult>",
+        400,
+    ),
     "html page": Reply("<html><body><p>Temporarily unavailable</p></body></html>"),
     "cut connection": Reply(search_result(["demo:1"]), cut=True),
     "cut body": Reply(search_result(["demo:1"])[:50]),
@@ -116,13 +121,33 @@ def test_an_outage_half_way_gives_no_verdict_from_half_a_search(ask, server):
     assert (record.status, record.direction, len(record.evidence)) == ("unavailable", None, 3)
 
 
-def test_a_long_outage_is_not_waited_out_for_each_topic_and_may_end(ask, server, monkeypatch):
-    server.down = FAULTS["server error"]
-    assert {inquiry.knowledge.status for inquiry in ask(topics=TOPICS, concurrency=1)} == {"unavailable"}
-    assert len(server.requests) == 2 * eutils.FAILURES_BEFORE_PAUSE
-    monkeypatch.setattr(eutils, "PAUSE_S", 0)
-    server.faults, server.down = [FAULTS["server error"]] * 6, None
-    assert [inquiry.knowledge.status for inquiry in ask(topics=TOPICS, concurrency=1)].count("unavailable") == 3
+def test_a_lasting_outage_stops_a_list_of_questions_at_once_and_loses_nothing(ask, server):
+    server.faults, server.down = [None], FAULTS["efetch timeout"]
+    with pytest.raises(Interrupted, match=r"HTTP 400 \(Error: External viewer error.* Timeout\)") as raised:
+        ask(topics=TOPICS)
+    assert (len(server.requests), getattr(raised.value, "__notes__", [])) == (3, [])
+    server.down = None
+    assert "unavailable" not in {inquiry.knowledge.status for inquiry in ask(topics=TOPICS)}
+    assert len(server.forms("esearch")) == 1
+
+
+def test_six_timeouts_in_a_row_are_waited_out_by_default(ask, server):
+    server.faults = [None, *[FAULTS["efetch timeout"]] * 6]
+    assert ask(retries=AgentSettings().retries).knowledge.status == "directional"
+
+
+def test_many_questions_share_a_broad_search_and_get_the_papers_of_their_own(ask, server):
+    server.papers["demo:4"] = paper(4, "Connectivity of the visual network was measured.")
+    shared = {inquiry.knowledge.topic.a: inquiry for inquiry in ask(topics=TOPICS, attempts=3)}
+    assert (len(server.requests), server.forms("esearch")[0]["retmax"]) == (2, "5000")
+    assert "default mode" not in shared["visual"].attempts[0].query
+    assert [candidate.pmid for candidate in shared["visual"].attempts[0].candidates] == ["demo:4"]
+    assert shared["default_mode"].knowledge == ask(attempts=3).knowledge
+
+
+def test_the_trace_says_when_a_broad_search_was_cut_short(ask):
+    (warning,) = ask(topics=TOPICS, broad_hits=2)[0].attempts[0].warnings
+    assert "3 hits, of which the 2 most relevant" in warning
 
 
 def test_runs_share_replies_and_offline_uses_only_them(ask, server):
@@ -150,7 +175,8 @@ def test_the_key_reaches_no_url_file_or_log(ask, server, tmp_path, monkeypatch, 
     caplog.set_level(logging.DEBUG)
     ask(tmp_path / "run")
     server.down = Reply("<eSearchResult><ERROR>Failed for ncbi-secret</ERROR></eSearchResult>")
-    ask(tmp_path / "run", TOPICS)
+    with pytest.raises(Interrupted, match="Failed for <NCBI_API_KEY>"):
+        ask(tmp_path / "run", TOPICS)
     assert server.forms("esearch")[0]["api_key"] == "ncbi-secret"
     written = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
     assert "ncbi-secret" not in f"{written} {caplog.text} {[request.path for request in server.requests]}"
@@ -160,13 +186,12 @@ def test_the_key_reaches_no_url_file_or_log(ask, server, tmp_path, monkeypatch, 
 
 
 @pytest.mark.parametrize(("key", "per_second"), [("", 3), ("ncbi-secret", 10)])
-def test_threads_keep_to_the_rate_limit(ask, server, monkeypatch, key, per_second):
+def test_requests_keep_to_the_rate_limit(ask, server, monkeypatch, key, per_second):
     monkeypatch.setattr(eutils, "MARGIN", 1.1)
     monkeypatch.setenv("NCBI_API_KEY", key)
-    ask(topics=TOPICS[1 : per_second + 2])
+    ask(topics=TOPICS[1 : per_second // 2 + 3], attempts=2)
     times = sorted(request.at for request in server.requests)
-    assert len(times) == per_second + 1
-    assert times[-1] - times[0] > 0.9  # the margin is left for a busy machine
+    assert times[per_second] - times[0] > 0.9  # the margin is left for a busy machine
 
 
 def test_processes_keep_to_the_rate_limit_together(tmp_path):

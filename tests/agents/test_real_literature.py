@@ -6,9 +6,14 @@ from collections import defaultdict
 import pytest
 
 from agents.agent import open_agent
+from agents.readers.findings_file import FindingsFile
 from agents.settings import AgentSettings
+from graph import api
+from tests.servers.llm import LlmServer, answers_like
 from tests.servers.papers import DEFAULT_MODE
+from tests.servers.pubmed import PubMedServer
 from tools.literature.formats.files import read_papers
+from tools.literature.sentences import sentences
 from tools.records.knowledge import Topic
 
 pytestmark = pytest.mark.shared
@@ -53,3 +58,23 @@ def test_search_brings_the_labelled_papers_and_every_quote_is_verbatim(settings,
     assert (record.status, record.direction) == ("directional", "decrease")
     for item in (item for inquiry in inquiries for item in inquiry.knowledge.evidence):
         assert item.quote in papers[item.pmid].abstract or item.quote == papers[item.pmid].title
+
+
+def test_a_run_on_fcp_keeps_to_its_budget(shared, settings, papers, labels, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("tools.literature.eutils.MARGIN", 0.01)
+    answer, read = answers_like(FindingsFile(settings.findings), papers.values()), set()
+    known = {" ".join(paper.title.split()): paper for paper in papers.values()}
+
+    def noting(part, lines):
+        read.add(lines[0])
+        return answer(part, tuple(" ".join(line.split()) for line in sentences(known[lines[0]])))
+
+    with PubMedServer(papers.values()) as pubmed, LlmServer(noting) as llm:
+        where = {"pubmed_url": pubmed.url, "llm": "openai:stand-in", "llm_url": llm.url}
+        own = {"agent": {"cache": str(tmp_path / "cache")}, "model": {"architecture": "linear"}}
+        api.run(shared / "cohorts" / "fcp", out=tmp_path / "run", loops=1, settings=own, **where)
+    tokens = sum(len(request.body) // 4 + 150 for request in llm.requests)  # the schema and a reply count too
+    print(f"{len(pubmed.requests)} PubMed requests, {len(llm.requests)} LLM calls, {tokens:,} tokens. {caplog.text}")
+    assert len(pubmed.requests) <= 300 and tokens <= 1_000_000
+    found = [line["pmid"] for line in labels if line["findings"]]
+    assert share("read", [(pmid, " ".join(papers[pmid].title.split()) in read) for pmid in found]) >= 0.95

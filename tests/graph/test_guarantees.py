@@ -8,13 +8,15 @@ import pytest
 
 from graph.launch import Launcher
 from graph.runs.traces import trace_record
+from graph.steps import Steps
 from model.errors import InputError
-from tests.recording.record import RECORDING, reading_with
+from tests.recording.record import RECORDING, practice_llm, reading_with
 from tests.servers.llm import LlmServer
 from tests.servers.loopback import Reply
 from tests.servers.papers import paper, truthful
 from tests.servers.pubmed import PubMedServer
 from tests.small_runs import decisions, settings_for, small_cohort
+from tools.literature.errors import Interrupted
 from tools.simulate.literature import write_corpus
 
 REPLAY = {"agent": {"replay": str(RECORDING)}}
@@ -101,12 +103,31 @@ def test_no_loops_contact_nothing_even_with_pubmed_named(tmp_path, monkeypatch):
     assert summary.stop_reason == "max_loops" and summary.test["parent"].confirmation > 0.5
 
 
-def test_an_outage_is_not_mistaken_for_a_lack_of_evidence(tmp_path):
+def test_an_outage_pauses_the_run_before_the_test_split_and_a_resume_asks_again(tmp_path):
     with PubMedServer([]) as pubmed:
         pubmed.down = Reply("down", 503)
         agent = {"literature": "pubmed", "pubmed_url": pubmed.url, "retries": 0, "cache": str(tmp_path / "cache")}
-        summary = run(small_cohort(), tmp_path, {"agent": agent}).summary
-    assert summary.stop_reason == "literature_unavailable" and "insufficient_evidence" not in summary.loops[0].outcomes
+        with pytest.raises(Interrupted, match="PubMed did not answer: HTTP 503") as raised:
+            run(small_cohort(), tmp_path, {"agent": agent})
+        assert "--resume" in "".join(raised.value.__notes__)
+        assert not any((tmp_path / "run" / name).exists() for name in ("summary.json", "predictions.tsv"))
+        pubmed.down = None
+        outcomes = Launcher().resume(tmp_path / "run", {"agent": agent}).summary.loops[0].outcomes
+    assert "insufficient_evidence" in outcomes and "literature_unavailable" not in outcomes
+
+
+def test_a_bad_key_or_a_low_cap_shows_before_any_training(tmp_path, monkeypatch, caplog):
+    with practice_llm(tmp_path, key="the-right-key") as llm:
+        given = reading_with(llm, tmp_path / "cache")
+        given["agent"]["token_cap"] = 500
+        with pytest.raises(Interrupted, match="refused the key"):
+            run(small_cohort(), tmp_path, given)
+        assert len(llm.requests) == 1 and not (tmp_path / "run" / "weights").exists()
+        llm.key = None
+        stopping = Launcher(Steps(fit=lambda *_: pytest.fail("Training began.")))
+        with pytest.raises(pytest.fail.Exception):
+            stopping.resume(tmp_path / "run", given)
+    assert len(llm.requests) == 2 and "will not finish within the cap of 500 tokens" in caplog.text
 
 
 @pytest.mark.parametrize("how", ["by name", "as a file", "as a recording"])

@@ -1,6 +1,7 @@
 """A stand-in for the E-utilities, over papers that a test supplies."""
 
 import re
+from functools import cache
 from urllib.parse import parse_qsl
 from xml.sax.saxutils import escape
 
@@ -19,7 +20,7 @@ def article_xml(paper):
         return "".join(template.format(escape(str(value))) for value in values if value)
 
     authors = "".join(
-        "<Author><LastName>{}</LastName><ForeName>{}</ForeName></Author>".format(*name.split(", "))
+        "<Author><LastName>{0}</LastName><ForeName>{2}</ForeName></Author>".format(*escape(name).partition(", "))
         for name in paper.authors
     )
     return (
@@ -69,6 +70,14 @@ class PubMedServer(Loopback):
 
 
 def _matches(term, paper):
-    text = " ".join(["", *re.findall(r"\w+", f"{paper.title} {paper.abstract} {paper.mesh}".lower()), ""])
-    clauses = (re.findall(r'"?([\w ]+)"?\[', clause.replace(" OR ", "|")) for clause in term.split(" AND "))
-    return all(any(f" {phrase} " in text for phrase in phrases) for phrases in clauses)
+    return all(any(f" {phrase} " in _text(paper) for phrase in phrases) for phrases in _clauses(term))
+
+
+@cache
+def _clauses(term):
+    return [re.findall(r'"?([\w ]+)"?\[', clause.replace(" OR ", "|")) for clause in term.split(" AND ")]
+
+
+@cache
+def _text(paper):
+    return " ".join(["", *re.findall(r"\w+", f"{paper.title} {paper.abstract} {paper.mesh}".lower()), ""])

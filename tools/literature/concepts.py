@@ -38,6 +38,16 @@ SIMILARITY = _clause(
 )
 MODELS = _clause("models, neural networks, deep learning, seeds, initializations", "Machine Learning")
 
+_IMAGING = _clause(
+    "fmri, rsfmri, fcmri, functional mri, functional magnetic resonance, resting state, at rest, rsfc, intrinsic, "
+    "functional connectivity, functional connectome, functional networks, functional brain, default mode, "
+    "default network"
+)
+BROAD = {  # the searches of PubMed that all questions about an age effect share, by stage
+    "adult": (CONNECTIVITY, _IMAGING, AGEING | _clause("older")),
+    "development": (CONNECTIVITY, _IMAGING, DEVELOPMENT | _clause("maturing, matures, developing brain, early life")),
+}
+
 
 @cache
 def anatomy(name: str) -> Clause:

@@ -1,4 +1,4 @@
-"""A file of abstracts as a source of papers."""
+"""Matching queries against papers at hand: a file of abstracts, or what a broad search of PubMed brought."""
 
 from datetime import date
 from functools import cached_property
@@ -7,16 +7,14 @@ from pathlib import Path
 from tools.literature.formats.files import file_digest, read_papers
 from tools.literature.query import Clause, Matches, Query, words
 from tools.literature.validation import is_after, with_notices
+from tools.records.knowledge import Paper
 
 
-class Corpus:
+class Matcher:
     """Answers the same queries as PubMed, with every match."""
 
-    def __init__(self, path: Path, cutoff: date | None = None) -> None:
-        self.name = f"file {file_digest(path)}"
-        self.exported = read_papers(path)
-        # Later papers must not take the places of earlier ones in a ranking. Their retractions still count.
-        self.papers = [paper for paper in with_notices(self.exported) if not is_after(paper, cutoff)]
+    def __init__(self, papers: list[Paper]) -> None:
+        self.papers = papers
         self._matching: dict[Clause, frozenset[int]] = {}
         self._phrases: dict[str, frozenset[int]] = {}
 
@@ -41,6 +39,16 @@ class Corpus:
             _searchable(f"{paper.title} {paper.abstract or ''}") + "".join(map(_heading, paper.mesh))
             for paper in self.papers
         ]
+
+
+class Corpus(Matcher):
+    """A file of abstracts as a source of papers."""
+
+    def __init__(self, path: Path, cutoff: date | None = None) -> None:
+        self.name = f"file {file_digest(path)}"
+        self.exported = read_papers(path)
+        # Later papers must not take the places of earlier ones in a ranking. Their retractions still count.
+        super().__init__([paper for paper in with_notices(self.exported) if not is_after(paper, cutoff)])
 
 
 def _searchable(text: str) -> str:

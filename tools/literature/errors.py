@@ -15,8 +15,8 @@ class Interrupted(RuntimeError):
     """A bad key, a reader that keeps failing or the token cap. All finished work is kept, so the run can resume."""
 
 
-class Outage(RuntimeError):
-    """PubMed gave no usable answer. The topic's status becomes `unavailable`."""
+class Outage(Interrupted):
+    """PubMed gave no usable answer. A single question becomes `unavailable`, and a run pauses."""
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Carrying requests to NCBI's E-utilities, within their rate limit and through their faults."""
 
 import os
+import re
 import threading
 import time
 from pathlib import Path
@@ -12,7 +13,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from tools.literature.errors import Interrupted, Outage, redact, writing
 
-FAILURES_BEFORE_PAUSE, PAUSE_S, LONGEST_WAIT_S = 3, 60.0, 60.0
+LONGEST_WAIT_S = 60.0
 MARGIN = 1.1  # on the time between requests, which can bunch up on their way
 
 
@@ -46,38 +47,33 @@ class _Transient(Outage):
 
 
 class EUtilities:
-    """After a few requests fail in a row, the rest fail at once, and only one a minute is tried."""
+    """Retries whatever may pass."""
 
     def __init__(self, url: str, limit: RateLimit, timeout_s: float, retries: int, backoff_s: float) -> None:
         self.requests = 0
         self._url, self._limit, self._retries, self._backoff_s = url, limit, retries, backoff_s
         self._http = httpx.Client(timeout=timeout_s)
-        self._failures, self._paused_until, self._last_failure = 0, 0.0, ""
+        self._down: tuple[float, str] = 0, ""  # until when, and why
         self._lock = threading.Lock()
 
     def call(self, utility: str, root: str, **fields: str) -> ElementTree.Element:
-        """The reply of a utility, whole, free of errors and with the expected root element."""
-        with self._lock:
-            down = self._failures >= FAILURES_BEFORE_PAUSE
-            if down and time.monotonic() < self._paused_until:
-                raise Outage(self._last_failure)
-            self._paused_until = time.monotonic() + PAUSE_S
+        """The reply of a utility, whole, free of errors and with the expected root element.
+
+        Once a request has used up its retries, the next minute's requests fail at once.
+        """
+        if time.monotonic() < self._down[0]:
+            raise Outage(self._down[1])
         retrying = Retrying(
             retry=retry_if_exception_type(_Transient),
-            stop=stop_after_attempt(1 if down else self._retries + 1),
+            stop=stop_after_attempt(self._retries + 1),
             wait=self._wait,
             reraise=True,
         )
         try:
-            reply = retrying(self._post, utility, root, fields)
+            return retrying(self._post, utility, root, fields)
         except Outage as error:
-            with self._lock:
-                self._failures += 1
-                self._paused_until = time.monotonic() + PAUSE_S
-                self._last_failure = redact(f"PubMed did not answer: {error}")
-            raise Outage(self._last_failure) from None
-        self._failures = 0
-        return reply
+            self._down = time.monotonic() + LONGEST_WAIT_S, redact(f"PubMed did not answer: {error}")
+            raise Outage(self._down[1]) from None
 
     def close(self) -> None:
         self._http.close()
@@ -113,8 +109,12 @@ def _check_status(response: httpx.Response) -> None:
     status = response.status_code
     if status in (400, 401, 403) and "api key" in response.text.lower():
         raise Interrupted("PubMed refused NCBI_API_KEY. Correct or unset it, then resume.")
-    if status == 429 or status >= 500:
+    if status == 200:
+        return
+    # EFetch reports its own timeouts as HTTP 400, with an ERROR that may be cut off or hold a relayed page.
+    said = re.search(r"<ERROR>\s*([^<]{0,200})", response.text)
+    problem = f"HTTP {status}" + (f" ({' '.join(said[1].split())})" if said else "")
+    if status in (400, 408, 429) or status >= 500:
         asked = response.headers.get("Retry-After", "")
-        raise _Transient(f"HTTP {status}", float(asked) if asked.isdigit() else 0)
-    if status != 200:
-        raise Outage(f"HTTP {status}")
+        raise _Transient(problem, float(asked) if asked.isdigit() else 0)
+    raise Outage(problem)

@@ -1,13 +1,14 @@
 """Finding a question's papers (Eq. 40): a source matches and Chroma ranks them, or a recording holds them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 from tools.literature.embedding import embedding_name
 from tools.literature.errors import Outage
 from tools.literature.index import PassageIndex
 from tools.literature.query import Query, Source, pubmed_syntax
-from tools.literature.recording import Manifest, Recording, paper_key, record_question
+from tools.literature.recording import Manifest, Recording, paper_key, record_questions
 from tools.literature.store import Store
 from tools.records.base import content_id
 from tools.records.inquiry import Search
@@ -28,7 +29,7 @@ class Library:
     ) -> None:
         self._source, self._index, self._store, self._max_age_s = source, index, store, max_age_s
         self._manifest = manifest
-        self._identity = content_id(manifest.source, str(manifest.cutoff), embedding_name())
+        self._identity = content_id(manifest.source, str(manifest.cutoff), str(manifest.broad_hits), embedding_name())
 
     def attempts(self, topic: Topic, queries: Sequence[Query], enough: bool) -> int:
         """How many searches the question gets, given whether it has `enough` studies already."""
@@ -38,7 +39,8 @@ class Library:
         self, topic: Topic, queries: Sequence[Query], attempt: int, seen: Collection[str]
     ) -> tuple[Search, list[Paper]]:
         """The best papers for one of the queries, apart from the PMIDs already `seen`."""
-        query, limit = queries[attempt], max(1, self._manifest.candidates // (REFORMULATION_SHARE if attempt else 1))
+        query = queries[attempt]
+        limit = max(1, self._manifest.candidates * query.breadth // (REFORMULATION_SHARE if attempt else 1))
         key = content_id(self._identity, query.model_dump_json(), str(limit), *sorted(seen))
         if search := self._store.get("searches", key, Search, self._max_age_s):
             papers = _papers(search, self._store)
@@ -51,17 +53,16 @@ class Library:
             self._store.put("searches", search.key, search, share=False)  # only a replay reads this
             return search, []
 
-    def record(self, topic: Topic, searches: Sequence[Search]) -> None:
-        record_question(self._store, topic, searches)
+    def record(self, questions: Mapping[Topic, Sequence[Search]]) -> None:
+        record_questions(self._store, questions)
 
     def _search(self, key: str, query: Query, limit: int, seen: Collection[str]) -> tuple[Search, list[Paper]]:
         matches = self._source.match(query, POOL * limit + len(seen))
         pool = {_key_of(paper): paper for paper in matches.papers if paper.pmid not in seen}
         best = self._index.rank(query.about, pool, limit)
         for name in best:
-            with self._store.claim(name):
-                if self._store.get("papers", name, Paper) is None:
-                    self._store.put("papers", name, pool[name])
+            if self._store.get("papers", name, Paper) is None:
+                self._store.put("papers", name, pool[name])
         search = Search(
             key=key,
             query=pubmed_syntax(query),
@@ -94,12 +95,12 @@ class Replay:
             return search.model_copy(update={"outage": "The recording has lost some of this search's papers"}), papers
         return search, papers
 
-    def record(self, topic: Topic, searches: Sequence[Search]) -> None:
+    def record(self, questions: Mapping[Topic, Sequence[Search]]) -> None:
         """A replay's own folder replays in its turn."""
-        if searches[0].outage != NEVER_RECORDED:
-            for search in searches:
-                self._store.put("searches", search.key, search)
-            record_question(self._store, topic, searches)
+        recorded = {topic: searches for topic, searches in questions.items() if self.recording.searches(topic)}
+        for search in chain(*recorded.values()):
+            self._store.put("searches", search.key, search)
+        record_questions(self._store, recorded)
 
 
 def _papers(search: Search, store: Store) -> list[Paper]:

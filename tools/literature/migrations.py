@@ -39,24 +39,29 @@ def format_1_searches(journal: Journal, topic: Topic, stage: Stage, settings: di
     return searches
 
 
+def format_1_cache(cache: Path) -> Journal:
+    """It lies beside today's. PubMed's raw replies have the same keys in both."""
+    return Journal(cache.with_name("literature-1"), sharded=True)
+
+
 class OldCache:
-    """What an LLM was paid to read into the cache of format 1, which lies beside today's."""
+    """What an LLM was paid to read into the cache of format 1."""
 
     def __init__(self, cache: Path, llm: str | None, endpoint: str | None) -> None:
-        self.journal = Journal(cache.with_name("literature-1"), sharded=True)
+        self._journal = format_1_cache(cache)
         self._llm, self._endpoint, self._told = llm, endpoint, False
 
     def reading(self, paper: Paper, part: Part) -> Reading | None:
-        if not (self._llm and self.journal.folder.is_dir()):
+        if not (self._llm and self._journal.folder.is_dir()):
             return None
         shown = (paper.pmid, paper.title, paper.abstract or "", *paper.mesh, *paper.publication_types)
-        reading = self.journal.get("readings", content_id(self._reader, part, *shown), Reading)
+        reading = self._journal.get("readings", content_id(self._reader, part, *shown), Reading)
         if reading and not self._told:
             self._told = True
             log.warning(
                 "Papers that this LLM read for an earlier release are not paid for again. That release's checks kept "
                 "fewer findings: to have them read anew, delete %s.",
-                self.journal.folder,
+                self._journal.folder,
             )
         return reading
 

@@ -1,13 +1,17 @@
 """Live PubMed as a source of papers: esearch, then efetch, behind a cache of raw replies that runs share."""
 
+import textwrap
 import time
 from datetime import date
+from pathlib import Path
 from xml.etree import ElementTree
 
+from tools.literature.corpus import Matcher
 from tools.literature.errors import LiteratureError, Outage
 from tools.literature.eutils import EUtilities
 from tools.literature.formats.pubmed import article_to_paper, articles
-from tools.literature.query import Matches, Query, pubmed_syntax
+from tools.literature.migrations import format_1_cache
+from tools.literature.query import Clause, Matches, Query, pubmed_syntax
 from tools.literature.store import Journal
 from tools.records.base import Record, content_id
 from tools.records.knowledge import Paper
@@ -23,27 +27,48 @@ class PubMed:
     """`eutils` is None offline, where the cache must hold every answer and none is too old."""
 
     def __init__(
-        self, url: str, eutils: EUtilities | None, cache: Journal, cutoff: date | None, max_age_s: float | None
+        self,
+        url: str,
+        eutils: EUtilities | None,
+        cache: Path,
+        cutoff: date | None,
+        max_age_s: float | None,
+        broad_hits: int,
     ) -> None:
         self.name = f"pubmed {url}"
-        self._eutils, self._cache, self._cutoff = eutils, cache, cutoff
+        self._eutils, self._cutoff, self._broad_hits = eutils, cutoff, broad_hits
+        self._caches = Journal(cache, sharded=True), format_1_cache(cache)
         self._newer_than = 0 if max_age_s is None else int(time.time() - max_age_s)
         self._papers: dict[str, Paper] = {}
+        self._broad: dict[tuple[Clause, ...], tuple[Matcher, Matches]] = {}
 
     def match(self, query: Query, wanted: int) -> Matches:
+        """A query that lies within a broad search is matched here, against that search's records."""
+        if not query.within:
+            return self._search(query, wanted)
+        if query.within not in self._broad:
+            found = self._search(Query(clauses=query.within, about="connectivity and age"), self._broad_hits)
+            told = f"Matched within a shared search with {found.hits:,} hits"
+            told += f", of which the {self._broad_hits:,} most relevant were fetched" * (found.hits > self._broad_hits)
+            self._broad[query.within] = Matcher(found.papers), found._replace(warnings=(told, *found.warnings))
+        matcher, broad = self._broad[query.within]
+        return matcher.match(query, wanted)._replace(translation=broad.translation, warnings=broad.warnings)
+
+    def _search(self, query: Query, wanted: int) -> Matches:
         fields = {"term": pubmed_syntax(query), "retmax": str(min(wanted, MOST_HITS)), "sort": "relevance"}
         if self._cutoff:  # PubMed ignores either date without the other
             fields |= {"datetype": "pdat", "mindate": "1800/01/01", "maxdate": f"{self._cutoff:%Y/%m/%d}"}
         reply = self._cached("esearch", repr(fields))
         if reply is None:
             reply = self._online(f'search for "{query.about}"').call("esearch", "eSearchResult", **fields)
-            self._keep("esearch", repr(fields), reply)
+            self._keep("esearch", {repr(fields): reply})
         pmids = list(dict.fromkeys(node.text or "" for node in reply.iterfind("IdList/Id")))
         self._fetch([pmid for pmid in pmids if pmid not in self._papers])
         warnings = [
             f"{node.tag}: {node.text}" for kind in ("Error", "Warning") for node in reply.iterfind(f"{kind}List/*")
         ]
-        warnings += [f"PubMed listed {pmid} but gave no record" for pmid in pmids if pmid not in self._papers]
+        if lacking := [pmid for pmid in pmids if pmid not in self._papers]:
+            warnings.append(f"PubMed listed {textwrap.shorten(', '.join(lacking), 200)} but gave no record")
         papers = [self._papers[pmid] for pmid in pmids if pmid in self._papers]
         if pmids and not papers:
             raise Outage("PubMed listed papers but gave none of their records")
@@ -57,13 +82,13 @@ class PubMed:
         for start in range(0, len(missing), FETCH_BATCH):
             batch = missing[start : start + FETCH_BATCH]
             reply = self._online(f"record {batch[0]}").call("efetch", "PubmedArticleSet", id=",".join(batch))
+            fetched = {}
             for article in articles(reply):
-                paper = article_to_paper(article)
-                if paper.pmid in batch:
+                if (paper := article_to_paper(article)).pmid in batch:
                     for references in article.iterfind(".//ReferenceList"):
                         references.clear()  # most of a record's bytes, and never read
-                    self._keep("efetch", paper.pmid, article)
-                    self._papers[paper.pmid] = paper
+                    fetched[paper.pmid], self._papers[paper.pmid] = article, paper
+            self._keep("efetch", fetched)
 
     def _online(self, wanted: str) -> EUtilities:
         if self._eutils is None:
@@ -71,8 +96,13 @@ class PubMed:
         return self._eutils
 
     def _cached(self, utility: str, request: str) -> ElementTree.Element | None:
-        raw = self._cache.get(utility, content_id(self.name, request), RawReply, self._newer_than)
-        return ElementTree.fromstring(raw.xml) if raw else None
+        for cache in self._caches:
+            if raw := cache.get(utility, content_id(self.name, request), RawReply, self._newer_than):
+                return ElementTree.fromstring(raw.xml)
+        return None
 
-    def _keep(self, utility: str, request: str, reply: ElementTree.Element) -> None:
-        self._cache.put(utility, content_id(self.name, request), RawReply(xml=ElementTree.tostring(reply, "unicode")))
+    def _keep(self, utility: str, replies: dict[str, ElementTree.Element]) -> None:
+        self._caches[0].put_all(
+            (utility, content_id(self.name, request), RawReply(xml=ElementTree.tostring(reply, "unicode")))
+            for request, reply in replies.items()
+        )

@@ -27,6 +27,8 @@ class Query(Record):
 
     clauses: tuple[Clause, ...]
     about: str
+    breadth: int = 1  # how many times the usual number of papers it brings
+    within: tuple[Clause, ...] = ()  # a broad search, shared by many queries, that PubMed is sent in its place
 
 
 class Matches(NamedTuple):

@@ -1,7 +1,7 @@
 """A run's `literature` folder: the questions that were asked, their searches, the papers and the readings."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ class Manifest(Record):
     precision: float
     cutoff: date | None
     candidates: int
+    broad_hits: int | None = None
     attempts: int
     enough_studies: int
     rules: CountingRules
@@ -41,9 +42,11 @@ class Asked(Record):
     searches: tuple[str, ...]
 
 
-def record_question(store: Store, topic: Topic, searches: Sequence[Search]) -> None:
-    asked = Asked(topic=topic, stage=stage_of(topic), searches=tuple(search.key for search in searches))
-    store.put("questions", topic.id, asked, share=False)
+def record_questions(store: Store, questions: Mapping[Topic, Sequence[Search]]) -> None:
+    for topic, searches in questions.items():
+        asked = Asked(topic=topic, stage=stage_of(topic), searches=tuple(search.key for search in searches))
+        store.put("questions", topic.id, asked, share=False)
+    store.flush()
 
 
 def paper_key(paper: Paper) -> str:

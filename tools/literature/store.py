@@ -9,7 +9,7 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +22,7 @@ from tools.literature.errors import LiteratureError, writing
 
 FORMAT = 2
 R = TypeVar("R", bound=BaseModel)
+Entry = tuple[str, str, BaseModel]  # a kind, a key and a record
 
 _HEAD = re.compile(rb'\{"format":(\d+),"key":"(\w+)","at":(\d+),"value":')
 
@@ -64,14 +65,23 @@ class Journal:
                 yield record
 
     def put(self, kind: str, key: str, record: BaseModel) -> None:
-        value = record.model_dump_json(exclude_defaults=True)
-        line = f'{{"format":{FORMAT},"key":"{key}","at":{int(time.time())},"value":{value}}}\n'.encode()
-        path = self._path(kind, key)
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with self._writer, path.open("a+b") as file:
-                file.seek(max(file.tell() - 1, 0))
-                file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
+        self.put_all([(kind, key, record)])
+
+    def put_all(self, entries: Iterable[Entry]) -> None:
+        """Taking the lock costs more than writing a line, so many lines go in at once."""
+        lines: dict[Path, list[str]] = defaultdict(list)
+        for kind, key, record in entries:
+            value = record.model_dump_json(exclude_defaults=True)
+            line = f'{{"format":{FORMAT},"key":"{key}","at":{int(time.time())},"value":{value}}}\n'
+            lines[self._path(kind, key)].append(line)
+        if not lines:
+            return
+        with writing(self.folder), self._writer:
+            for path, new in lines.items():
+                path.parent.mkdir(exist_ok=True)
+                with path.open("a+b") as file:
+                    file.seek(max(file.tell() - 1, 0))
+                    file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + "".join(new).encode())
 
     def _path(self, kind: str, key: str) -> Path:
         return self.folder / (f"{kind}/{key[:2]}.jsonl" if self._sharded else f"{kind}.jsonl")
@@ -97,13 +107,18 @@ class Journal:
 
 
 class Store:
-    """Looks in the run's folder, then in the cache or the replayed recording. What it gives is copied to the run."""
+    """Looks in the run's folder, then in the cache or the replayed recording. What it gives is copied to the run.
+
+    Nothing is on disk until `flush`.
+    """
 
     def __init__(self, cache: Path, folder: Path | None = None, replay: Path | None = None) -> None:
         self.replaying = replay is not None
         self._run = Journal(folder) if folder else None
         self._behind = Journal(replay) if replay else Journal(cache, sharded=True)
         self._memory: dict[tuple[str, str], Any] = {}
+        self._for_run: list[Entry] = []
+        self._for_cache: list[Entry] = []
         self._claims: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
 
@@ -115,18 +130,25 @@ class Store:
         if record is None:
             newer_than = 0 if max_age_s is None or self.replaying else time.time() - max_age_s
             record = self._behind.get(kind, key, form, newer_than)
-            if record is not None and self._run:
-                self._run.put(kind, key, record)
+            if record is not None:
+                self.put(kind, key, record, share=False)
         if record is not None:
             self._memory[kind, key] = record
         return record
 
     def put(self, kind: str, key: str, record: BaseModel, share: bool = True) -> None:
-        if share and not self.replaying:
-            self._behind.put(kind, key, record)
+        with self._lock:
+            self._memory[kind, key] = record
+            self._for_run.append((kind, key, record))
+            if share and not self.replaying:
+                self._for_cache.append((kind, key, record))
+
+    def flush(self) -> None:
+        with self._lock:
+            for_run, for_cache, self._for_run, self._for_cache = self._for_run, self._for_cache, [], []
+        self._behind.put_all(for_cache)
         if self._run:
-            self._run.put(kind, key, record)
-        self._memory[kind, key] = record
+            self._run.put_all(for_run)
 
     def claim(self, key: str) -> threading.Lock:
         """Held while a record is made, so that two threads never pay for the same one."""

@@ -205,6 +205,7 @@ def _folded(text: str) -> list[str]:
     return re.findall(r"\w+", re.sub(r"[\u0300-\u036f'\u2019]|(?<=[aou])e|(?<=ag)e(?=ing)", "", text))
 
 
+@lru_cache(maxsize=50_000)
 def _same_study(first: Paper, second: Paper) -> bool:
     """Of two papers that share a mark. Two studies may both be called "Connectivity in ageing"."""
     pair, ours, theirs = (first, second), _marks(first), _marks(second)

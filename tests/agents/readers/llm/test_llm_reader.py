@@ -17,7 +17,7 @@ from tools.records.knowledge import StudyScope
 
 
 def settings_for(server, **changes):
-    return AgentSettings(**({"llm": "openai:stand-in", "llm_url": server.url, "retries": 1} | changes))
+    return AgentSettings(**({"llm": "openai:stand-in", "llm_url": server.url, "retries": 1, "backoff_s": 0} | changes))
 
 
 @pytest.fixture(autouse=True)
@@ -130,6 +130,19 @@ def test_a_new_version_of_the_checks_runs_on_the_cached_replies(ask, monkeypatch
     assert again.reader != first.reader
 
 
+def test_the_cost_is_told_first_and_a_paper_on_something_else_is_not_paid_for(ask, tmp_path, caplog):
+    mood = paper(9, "Connectivity within the default mode network tracked mood.")
+    with LlmServer(truthful) as server:
+        inquiry, _ = ask(server, [paper(1), paper(2), mood])
+        ask(server, [paper(1), paper(2), mood])
+    assert not any(b"tracked mood" in request.body for request in server.requests)
+    assert caplog.text.count("to read") == caplog.text.count("up to 2 papers to read: about") == 1
+    (dropped,) = (candidate for candidate in inquiry.candidates if not candidate.kept)
+    assert (dropped.pmid, dropped.reason) == ("demo:9", "screened out unread: no sentence relates connectivity to age")
+    with open_agent(AgentSettings(replay=tmp_path / "run")) as agent:
+        assert agent.ask(DEFAULT_MODE).attempts == inquiry.attempts
+
+
 def test_the_token_cap_stops_the_run_and_a_resume_repeats_no_call(ask):
     with LlmServer(truthful) as server:
         with pytest.raises(Interrupted, match="cap is 700"):
@@ -169,10 +182,10 @@ def test_papers_that_could_not_be_read_are_not_taken_for_a_lack_of_evidence(ask)
 def test_a_bad_key_stops_the_run_and_no_key_reaches_a_file_or_a_log(ask, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.INFO)
     with LlmServer(truthful, key="sk-secret-right") as server:
-        monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-wrong")
+        monkeypatch.setenv("XAI_REFINE_LLM_KEY", "sk-secret-wrong")
         with pytest.raises(Interrupted, match="refused the key") as raised:
             ask(server)
-        monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-right")
+        monkeypatch.setenv("XAI_REFINE_LLM_KEY", "sk-secret-right")
         server.faults = [error(400, "No such option for sk-secret-right")]
         assert ask(server)[0].knowledge.status == "directional"
     written = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
