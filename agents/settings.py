@@ -27,6 +27,7 @@ class AgentSettings(Record):
     llm: str | None = None  # PROVIDER:MODEL; with neither this nor `findings`, the local reader reads
     llm_url: str | None = None
     findings: Path | None = None
+    corrections: Path | None = None  # a findings file for some papers; the reader reads the others
     offline: bool = False
     replay: Path | None = None  # an earlier run's `literature` folder, which then answers everything
     cutoff: date | None = None  # the last publication date that counts
@@ -68,7 +69,9 @@ class AgentSettings(Record):
     @model_validator(mode="after")
     def _one_reader(self) -> Self:
         if self.llm and self.findings:
-            raise ValueError("--llm and --findings each name a reader; give one of them")
+            raise ValueError(
+                "--llm and --findings each name a reader; to correct the LLM, give the file as --corrections"
+            )
         if self.llm_url and not self.llm:
             raise ValueError("--llm-url needs a model; add --llm openai:MODEL")
         if self.llm and not all(self.llm.partition(":")):

@@ -38,6 +38,7 @@ from tools.records.summary import Summary
 if TYPE_CHECKING:
     import pandas as pd
 
+    from agents.readers.score import Score
     from graph.launch import Reviewer
     from graph.runs.folds import FoldsSummary
     from graph.runs.predictions.new import Prediction
@@ -90,6 +91,7 @@ class Answer(NamedTuple):
 class Findings(NamedTuple):
     papers: list[dict[str, Any]]  # the lines of a findings file
     usage: Usage
+    score: Score | None
 
 
 class Study(NamedTuple):
@@ -251,31 +253,46 @@ def ask(
 
 
 @with_options(reader_options, "agent")
-def read(papers: str | Path, *, out: str | Path | None = None, overwrite: bool = False, agent: Tree) -> Findings:
+def read(
+    papers: str | Path,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    labels: str | Path | None = None,
+    agent: Tree,
+) -> Findings:
     """Read each paper in a file, with no question in mind.
 
     Args:
         papers: A file of abstracts.
         out: Where to write the findings, in the form that `findings` takes.
         overwrite: Replace `out` if it exists. People correct these files by hand, so none is replaced unasked.
+        labels: A findings file to measure the reader against. Without `out`, only its papers are read.
 
     Returns:
-        The findings of each of the `papers`, and the LLM's `usage`.
+        The findings of each of the `papers`, the LLM's `usage`, and the `score` against any labels.
     """
+    from agents.readers.findings_file import FindingsFile, Stated
+    from agents.readers.score import score
     from agents.readers.survey import survey
     from tools.literature.formats.files import read_papers
 
     settings, target = agent_settings(agent), out and Path(out)
-    if target and (target.is_dir() or target.resolve() in (Path(papers).resolve(), settings.findings)):
+    inputs = (Path(each).resolve() for each in (papers, labels, settings.findings, settings.corrections) if each)
+    if target and (target.is_dir() or target.resolve() in inputs):
         raise InputError(f"{out}: expected a new file for --out, but this is a folder or an input. Name another.")
     if target and target.is_file() and target.stat().st_size and not overwrite:
         raise InputError(f"{out}: expected a new file for --out, but it exists. Name another, or add --overwrite.")
-    corpus = read_papers(Path(papers))
+    corpus, truth = read_papers(Path(papers)), FindingsFile(Path(labels)) if labels else None
+    if truth:
+        truth.check_ids(corpus)
+        corpus = [paper for paper in corpus if target or truth.speaks_of(paper)]
     with progress_bar("Reading", len(corpus)) as advance:
         lines, usage = survey(corpus, settings, lambda count: [advance() for _ in range(count)])
     if target:
         RunFolder(target.parent).write_bytes(target.name, "".join(json.dumps(line) + "\n" for line in lines).encode())
-    return Findings(lines, usage)
+    found = {line["pmid"]: [Stated(**one) for one in line["findings"]] for line in lines if truth}
+    return Findings(lines, usage, score(truth.on(corpus), found) if truth else None)
 
 
 @with_options(run_options, "given")

@@ -26,7 +26,9 @@ from tools.records.knowledge import (
     Direction,
     Finding,
     Measure,
+    Method,
     Paper,
+    Shape,
     Side,
     Stage,
     StudyScope,
@@ -36,6 +38,7 @@ from tools.records.knowledge import (
 _warn_once = cache(logging.getLogger(__name__).warning)
 
 UNREAD = "unread"  # why a line has no findings, where the reader that wrote it failed
+_OF_THE_STUDY = ("study_type", "dataset", "gsr", "method")
 _SCOPE_WHEN_NONE = {
     "animal": StudyScope(species="animal"),
     "disease_or_risk": StudyScope(health="patients"),
@@ -57,6 +60,11 @@ class Stated(BaseModel):
     side: Side | None = None
     n: int | None = None
     study_type: StudyType | None = None
+    shape: Shape | None = None
+    dataset: str | None = None
+    gsr: bool | None = None
+    method: Method | None = None
+    agreed: bool = True  # in labels: whether all who labelled the paper gave it, so that a reader should find it
 
     @model_validator(mode="before")
     @classmethod
@@ -65,7 +73,7 @@ class Stated(BaseModel):
         if not isinstance(row, dict):
             return row
         row = {
-            key: value.strip().lower() or None if isinstance(value, str) and key != "quote" else value
+            key: value.strip().lower() or None if isinstance(value, str) and key not in ("quote", "dataset") else value
             for key, value in plain_keys(row).items()
         }
         if row.get("measure") or not row.get("topic"):
@@ -95,6 +103,14 @@ class Line(BaseModel):
     pmid: str
     findings: list[Stated]
     why_none: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _said_once_for_the_paper(cls, row: Any) -> Any:
+        if not isinstance(row, dict) or not isinstance(row.get("findings"), list):
+            return row
+        common = {name: row[name] for name in ("ages", "n", *_OF_THE_STUDY) if name in row}
+        return row | {"findings": [common | one if isinstance(one, dict) else one for one in row["findings"]]}
 
     @field_validator("pmid", mode="before")
     @classmethod
@@ -126,7 +142,7 @@ class FindingsFile(AuditedReader):
             for pmid, lines in self._lines.items()
             if all(line.why_none == UNREAD and not line.findings for line in lines)
         }
-        self.name = f"findings-1 {file_digest(path)}" + (f", {len(self._unread)} unread" if self._unread else "")
+        self.name = f"findings-2 {file_digest(path)}" + (f", {len(self._unread)} unread" if self._unread else "")
 
     @property
     def pmids(self) -> list[str]:
@@ -134,6 +150,14 @@ class FindingsFile(AuditedReader):
 
     def stated(self, pmid: str) -> list[Stated]:
         return [finding for line in self._lines.get(pmid, []) for finding in line.findings]
+
+    def on(self, papers: Sequence[Paper]) -> dict[str, list[Stated]]:
+        """By PMID, for those of the papers that the file speaks of, under any of their ids."""
+        spoken = filter(self.speaks_of, papers)
+        return {paper.pmid: [one for name in _ids(paper) for one in self.stated(name)] for paper in spoken}
+
+    def speaks_of(self, paper: Paper) -> bool:
+        return any(name in self._lines and name not in self._unread for name in _ids(paper))
 
     def check_ids(self, papers: Sequence[Paper] | None) -> None:
         """Refuses findings that would be lost for their id. `papers` is None for PubMed, which may hold any PMID."""
@@ -175,12 +199,8 @@ def to_line(paper: Paper, study: StudyScope, findings: tuple[Finding, ...]) -> d
     """A reader's answers in the file's form, so that a user can correct them and pass them back."""
     rows = [
         finding.model_dump(mode="json", exclude={"sentences"})
-        | {
-            "quote": quote,
-            "ages": finding.ages or study.ages,
-            "n": finding.n or study.n,
-            "study_type": study.study_type,
-        }
+        | {"quote": quote, "ages": finding.ages or study.ages, "n": finding.n or study.n}
+        | study.model_dump(include=set(_OF_THE_STUDY))
         for finding in findings
         if (quote := passage(paper, finding.sentences))
     ]
@@ -212,13 +232,17 @@ def _line(number: int, row: dict[str, Any]) -> Line:
 def _scope(stated: list[Stated], why: str | None) -> StudyScope:
     if not stated:
         return _SCOPE_WHEN_NONE.get(why or "", StudyScope())
-    study_type = next((finding.study_type for finding in stated if finding.study_type), "primary")
-    return StudyScope(species="human", health="healthy", modality="resting_fmri", study_type=study_type)
+    said = {
+        name: value for one in reversed(stated) for name, value in one if name in _OF_THE_STUDY and value is not None
+    }
+    return StudyScope(species="human", health="healthy", modality="resting_fmri", **said)
 
 
 def _finding(stated: Stated, numbers: tuple[int, ...]) -> Finding:
     design = stated.design or ("longitudinal" if stated.measure in FOLLOWS_PEOPLE else "cross-sectional")
-    return Finding(**stated.model_dump(exclude={"quote", "study_type", "design"}), design=design, sentences=numbers)
+    return Finding(
+        **stated.model_dump(exclude={"quote", "agreed", "design", *_OF_THE_STUDY}), design=design, sentences=numbers
+    )
 
 
 def _sentences_of(quote: str, paper: Paper) -> tuple[int, ...]:

@@ -69,9 +69,11 @@ def pause(seconds: float) -> None:
 
 def choose_reader(settings: AgentSettings, papers: Sequence[Paper] | None = None) -> Reader:
     """The reader that the settings name, for these `papers` or else for PubMed's. Two are slow to import."""
-    if settings.findings:
-        from agents.readers.findings_file import FindingsFile
+    from agents.readers.findings_file import FindingsFile
 
+    if settings.corrections:
+        FindingsFile(settings.corrections).check_ids(papers)
+    if settings.findings:
         findings = FindingsFile(settings.findings)
         findings.check_ids(papers)
         return findings

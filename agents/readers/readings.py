@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from agents.readers.findings_file import FindingsFile
 from agents.readers.reader import AuditedReader, Reader, stopping
 from agents.settings import AgentSettings
 from tools.literature import migrations
@@ -40,6 +41,7 @@ class Readings:
         self._screen = screen and self.paid
         self._old_cache = migrations.OldCache(cache_folder(settings.cache), settings.llm, settings.llm_endpoint)
         self._closing = threading.Event()
+        self._corrections = FindingsFile(settings.corrections) if reader and settings.corrections else None
         self._workers = ThreadPoolExecutor(settings.concurrency, initializer=stopping.set, initargs=(self._closing,))
         self._done: dict[tuple[Paper, Part], Reading] = {}
         self._failures: Counter[Part] = Counter()
@@ -58,7 +60,7 @@ class Readings:
     def estimate(self, papers: Sequence[Paper]) -> None:
         """Say what these papers will cost. The first is read as a trial, which finds a bad key or model at once."""
         assert isinstance(self._reader, AuditedReader)
-        unknown = [paper for paper in papers if not (self._stored(paper, "scope") or self._unpaid(paper, "scope"))]
+        unknown = [paper for paper in papers if not self._is_free(paper)]
         costs = {paper: cost for paper in unknown if (cost := self._reader.cost(paper))}
         if not costs:
             return
@@ -87,12 +89,23 @@ class Readings:
         found = (self._store.get("readings", reading_key(name, paper, part), Reading) for name in self._names)
         return next((reading for reading in found if reading and (failed_too or not reading.failed)), None)
 
+    def _is_free(self, paper: Paper) -> bool:
+        return bool(self._corrected(paper, "scope") or self._stored(paper, "scope") or self._unpaid(paper, "scope"))
+
+    def _corrected(self, paper: Paper, part: Part) -> Reading | None:
+        """The user's own reading of a paper. It goes into the recording, and never into the cache."""
+        if not (self._corrections and self._corrections.speaks_of(paper)):
+            return None
+        reading = self._corrections.read(paper, part).model_copy(update={"corrected": True})
+        self._store.put("readings", reading_key(self._names[0], paper, part), reading, share=False)
+        return reading
+
     def _unpaid(self, paper: Paper, part: Part) -> Reading | None:
         reason = irrelevance(paper) if self._screen else None
         return Reading(screened=reason) if reason else self._old_cache.reading(paper, part)
 
     def _read_once(self, paper: Paper, part: Part) -> None:
-        reading = self._stored(paper, part, failed_too=True)
+        reading = self._corrected(paper, part) or self._stored(paper, part, failed_too=True)
         if self._reader and (reading is None or reading.failed):
             try:
                 reading = self._read_anew(self._reader, paper, part, reading)

@@ -70,7 +70,11 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
 def input_hashes(settings: Settings, cohort: Cohort) -> dict[str, str]:
     agent = settings.agent
     literature = None if agent.literature in (PUBMED, PRACTICE) else agent.literature
-    files = {"literature": literature, "findings": agent.findings} if settings.loops and not agent.replay else {}
+    files = (
+        {"literature": literature, "findings": agent.findings, "corrections": agent.corrections}
+        if settings.loops and not agent.replay
+        else {}
+    )
     return {"cohort": fingerprint(cohort)} | {name: file_digest(Path(path)) for name, path in files.items() if path}
 
 

@@ -125,13 +125,19 @@ def reader_options(
         str | None, _literature("The server of --llm, such as vLLM, Ollama or llama.cpp.", "URL")
     ] = None,
     findings: Annotated[Path | None, _literature("Use your own findings, whose quotes are checked.", "FILE")] = None,
+    corrections: Annotated[
+        Path | None, _literature("Your own findings for some papers. The reader reads the others.", "FILE")
+    ] = None,
+    llm_precision: Annotated[
+        float | None, _literature("The share of the LLM's findings that are right, from `read --labels`.", "P")
+    ] = None,
     offline: Annotated[bool, _literature("Use only the cache, and fail on a miss.", flag="--offline")] = False,
     token_cap: Annotated[
         int | None, _literature("Stop, resumably, once the LLM has used this many tokens.", "N")
     ] = None,
 ) -> Tree:
     """Who reads the papers: the `AgentSettings` fields that were set."""
-    return _given(llm=llm, llm_url=llm_url, findings=findings, offline=offline or None, token_cap=token_cap)
+    return _given(**locals() | {"offline": offline or None})
 
 
 @with_options(reader_options, "reader")

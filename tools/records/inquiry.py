@@ -40,6 +40,7 @@ class Reading(Record):
     rejected: tuple[str, ...] = ()  # claims that the text does not carry, each with its reason
     exchanges: tuple[Exchange, ...] = ()
     failed: bool = False
+    corrected: bool = False  # it is the user's own, in place of the reader's
     screened: str | None = None  # why the paper was not worth a paid reading
 
 

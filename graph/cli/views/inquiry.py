@@ -80,5 +80,7 @@ def _reading(pmid: str, reading: Reading) -> Iterator[RenderableType]:
         yield plain(f"Reply: {exchange.reply}")
         if exchange.problem:
             yield plain(f"Not usable: {exchange.problem}", "yellow")
+    if reading.corrected and reading.findings:
+        yield plain(f"The reading of {pmid} is from your corrections.", "dim")
     for claim in reading.rejected:
         yield plain(f"Rejected for {pmid}: {claim}", "yellow")

@@ -1,7 +1,7 @@
 import pytest
 
-from agents.readers.findings_file import FindingsFile
-from agents.readers.score import score
+from agents.readers.findings_file import FindingsFile, Stated
+from agents.readers.score import Score, score
 from tests.servers.papers import paper, write_lines
 from tools.literature.errors import LiteratureError
 
@@ -51,18 +51,6 @@ def test_a_bad_line_is_named(reader, fields, message):
         reader(**fields)
 
 
-def test_a_reader_is_scored_on_the_labelled_papers_alone(tmp_path):
-    def file(name, papers):
-        return write_lines(
-            tmp_path / name, [{"pmid": f"demo:{n}", "findings": found} for n, found in enumerate(papers)]
-        )
-
-    labels = file("labels", [[FINDING], [FINDING], []])
-    found = file("found", [[FINDING], [FINDING | {"direction": "increase"}], [FINDING], [FINDING]])
-    expected = {"labelled": 2, "found": 3, "right": 1, "wrong_signs": 1, "precision": 1 / 3, "recall": 0.5}
-    assert score(labels, found) == expected
-
-
 def test_names_and_values_count_in_any_case(tmp_path):
     typed = {" A": "dmn ", "B": "DMN", "Direction ": " Decrease", "STAGE": "Adult", "Quote": "Connectivity", "side": ""}
     file = FindingsFile(write_lines(tmp_path / "f", [{"PMID": " demo:1", "Findings": [typed]}]))
@@ -94,3 +82,21 @@ def test_findings_of_papers_outside_the_literature_are_named(tmp_path, caplog):
     lines = [{"pmid": f"demo:{number}", "findings": [FINDING]} for number in (1, 2)]
     FindingsFile(write_lines(tmp_path / "f", lines)).check_ids([paper(1)])
     assert "such as demo:2" in caplog.text
+
+
+def test_a_reader_is_scored_on_the_labelled_papers_and_kinds_alone():
+    def said(a, direction="decrease", **more):
+        return Stated(a=a, direction=direction, stage="adult", quote="", **more)
+
+    labels = {
+        "1": [said("insula"), said("amygdala"), said("thalamus", agreed=False)],
+        "2": [said("whole_brain")],
+        "3": [],
+    }
+    found = {
+        "1": [said("insula"), said("amygdala", "increase"), said("thalamus"), said(None, measure="fingerprint")],
+        "2": [said("segregation")],
+        "3": [said("insula")],
+        "4": [said("insula")],
+    }
+    assert score(labels, found) == Score(2, found=4, right=2, wrong_signs=1, precision=0.5, recall=0.5, not_judged=2)

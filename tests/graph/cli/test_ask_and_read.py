@@ -88,3 +88,36 @@ def test_settings_views_and_recordings_import_nothing_heavy():
         "print(*{'pandas', 'torch', 'langgraph', 'langchain_core', 'chromadb', 'httpx', 'Bio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
+def test_labels_measure_a_reader_and_only_their_papers_are_paid_for(file, llm, tmp_path):
+    wrong = {"a": "DMN", "b": "DMN", "direction": "increase", "stage": "adult", "quote": RESULT}
+    lines = [
+        {"pmid": "demo:1", "findings": [wrong]},
+        {"pmid": "demo:2", "findings": [wrong | {"direction": "decrease"}]},
+    ]
+    shown = run("read", file, "--labels", write_lines(tmp_path / "labels.jsonl", lines), *llm).stdout
+    for text in ("2 of 2 papers", "Precision 0.50 (1 of 2", "Wrong signs: 1", "--llm-precision 0.50"):
+        assert text in " ".join(shown.split())
+
+
+@pytest.mark.parametrize("with_llm", [False, True])
+def test_corrections_overrule_a_reader_on_their_papers_and_reach_no_cache(file, llm, tmp_path, with_llm):
+    def cited(*options):
+        record = json.loads(run("ask", "DMN", "DMN", "--json", *options).stdout)
+        return [item["pmid"] for item in record["evidence"]]
+
+    source = "--literature", file, *llm * with_llm
+    mine = write_lines(tmp_path / "mine.jsonl", [{"pmid": "demo:1", "findings": []}])
+    assert cited(*source) == ["demo:1", "demo:2"]
+    assert cited(*source, "--corrections", mine, "--record", tmp_path / "kept") == ["demo:2"]
+    assert cited("--replay", tmp_path / "kept") == ["demo:2"]
+    assert cited(*source) == ["demo:1", "demo:2"]
+
+
+def test_what_a_study_says_of_itself_survives_a_findings_file(file, tmp_path):
+    found = {"a": "DMN", "b": "DMN", "direction": "mixed", "shape": "u", "stage": "adult", "quote": RESULT}
+    line = {"pmid": "demo:1", "findings": [found], "n": 40, "dataset": "Cam-CAN", "gsr": False}
+    run("read", file, "--findings", write_lines(tmp_path / "in.jsonl", [line]), "--out", tmp_path / "out.jsonl")
+    (again,) = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])["findings"]
+    assert {"shape": "u", "n": 40, "dataset": "Cam-CAN", "gsr": False}.items() <= again.items()
