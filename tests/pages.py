@@ -56,3 +56,9 @@ def nine_loops(folder):
     loops = [run.loops[0].model_copy(update={"loop": loop}) for loop in range(1, 10)]
     summary = run.summary.model_copy(update={"loops": tuple(loops), "selected_loop": 9})
     return replace(run, records=records, loops=loops, summary=summary)
+
+
+def saved(page, button):
+    with page.expect_download() as download:
+        page.click(button)
+    return download.value.path()

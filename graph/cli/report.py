@@ -22,23 +22,30 @@ def report(run: Annotated[Path, typer.Argument(help="A run's folder, finished or
 def audit(
     run: Annotated[Path, typer.Argument(help="A run's folder.", metavar="RUN")],
     answers: Annotated[Path | None, typer.Option(help="Score the answers that the page saved.", metavar="FILE")] = None,
-    per_stratum: Annotated[int, typer.Option(help="The most records from each stratum.", metavar="N", min=1)] = 12,
+    per_stratum: Annotated[
+        int | None, typer.Option(help="The most records from each stratum: 12, or as answered.", metavar="N", min=1)
+    ] = None,
 ) -> None:
     """Write a page on which you judge the evidence blind, then the revisions, and see how often you agree."""
     folder = RunFolder.open(run)
-    from graph.report.audit.agreement import agreement, read_answers
-    from graph.report.audit.packets import audit_id, sample_of, write_audit
+    from graph.report.audit.packets import PER_STRATUM, score, write_audit
 
-    sample = sample_of(folder, per_stratum)
     if folder.manifest.invented:
         console.print(plain(INVENTED, "yellow"))
     if answers is None:
-        again = shlex.join(["xai-refine", "audit", str(run), "--per-stratum", str(per_stratum), "--answers", "FILE"])
-        told = f"Open {write_audit(folder, sample)} and review its {len(sample)} packets. To score saved answers here:"
+        page = write_audit(folder, per_stratum or PER_STRATUM)
+        again = shlex.join(["xai-refine", "audit", str(run), "--answers", "FILE"])
+        told = f"Open {page}. Answers that its browser already keeps still count. To score saved answers here:"
         console.print(plain(f"{told}\n{again}"), soft_wrap=True)
         return
-    done = read_answers(answers, audit_id(sample), sample)
+    scored = score(folder, answers, per_stratum)
     table = Table("Audit metric", "Agreement", "Rate", box=box.SIMPLE_HEAD)
-    for metric, (agreed, judged) in agreement(sample, done).items():
-        table.add_row(metric, f"{agreed}/{judged}", f"{agreed / judged:.1%}" if judged else "-")
-    console.print(table, plain(f"{len(done)} of {len(sample)} packets are done. The rates describe this sample alone."))
+    for metric, rate in scored.rates.items():
+        table.add_row(
+            metric, f"{rate.agreed}/{rate.judged}", f"{rate.agreed / rate.judged:.1%}" if rate.judged else "-"
+        )
+    done = f"{scored.reviewer or 'The reviewer'} has done {scored.done} of {scored.packets} packets."
+    console.print(table, plain(f"{done} The rates describe this sample alone."))
+    if against := {metric: rate.against for metric, rate in scored.rates.items() if rate.against}:
+        console.print(plain(f"\nThe disagreements, each of which opens with: xai-refine trace {run} ID", "bold"))
+        console.print(plain("\n".join(f"{metric}: {' '.join(names)}" for metric, names in against.items())))

@@ -9,7 +9,7 @@ from tools.analyses.catalogue import CATALOGUE
 from tools.records.admissible import Interval, Null, Signed
 from tools.records.explanation import analysis_name
 from tools.records.inquiry import Attempt, Candidate
-from tools.records.knowledge import KnowledgeRecord
+from tools.records.knowledge import Evidence, KnowledgeRecord
 from tools.records.revision import LoopRecord, Movement
 
 Json = dict[str, Any]
@@ -39,6 +39,10 @@ def stories(run: Contents) -> Json:
 
 def citation(pmid: str, title: str, year: int | None) -> Json:
     return {"source": phrases.source(pmid), "link": phrases.pubmed_link(pmid), "title": title, "year": year}
+
+
+def quotation(item: Evidence) -> Json:
+    return citation(item.pmid, item.title, item.year) | {"facts": phrases.facts(item), "quote": item.quote}
 
 
 def _numbered(values: list[Any]) -> dict[Any, int]:
@@ -106,10 +110,7 @@ def _answer(known: KnowledgeRecord) -> Json:
         "direction": known.direction,
         "reason": known.reason,
         "scope": f"Confidence {known.confidence:.2f}; {phrases.scope(known.scope)}." if known.scope else "",
-        "evidence": [
-            citation(item.pmid, item.title, item.year) | {"facts": phrases.facts(item), "quote": item.quote}
-            for item in known.evidence
-        ],
+        "evidence": [quotation(item) for item in known.evidence],
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PositiveInt, ValidationError
 
 from model.errors import InputError
 from tools.records.revision import LoopRecord
@@ -66,11 +66,22 @@ METRICS = {
 
 
 class Saved(BaseModel):
-    """The file that the page saves."""
+    """The file that the page saves. One of format 1 names no reviewer, and not its sample's size."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     audit: str
-    answers: dict[str, dict[Literal["evidence", "revision"], dict[str, str]]]
+    reviewer: str = ""
+    per_stratum: PositiveInt | None = None
+    answers: dict[str, dict[Literal["evidence", "revision", "draft"], dict[str, str]]]
+
+
+class Rate(NamedTuple):
+    judged: int
+    against: list[str]  # the records on which the reviewer disagreed
+
+    @property
+    def agreed(self) -> int:
+        return self.judged - len(self.against)
 
 
 def questions(record: LoopRecord) -> tuple[list[Question], list[Question]]:
@@ -102,31 +113,38 @@ def agreeing(record: LoopRecord) -> dict[str, Agreeing]:
     return rules | {question.name: [{question.name: "yes"}] for question in questions(record)[1]}
 
 
-def agreement(sample: Sequence[LoopRecord], answers: Mapping[str, Answers]) -> dict[str, tuple[int, int]]:
-    """Each metric's numerator and denominator, over the records that have answers."""
-    judged = [(agreeing(record), answers[record.id]) for record in sample if record.id in answers]
-    votes = {
-        name: [any(way.items() <= given.items() for way in rules[name]) for rules, given in judged if name in rules]
-        for name in METRICS
-    }
-    return {METRICS[name]: (sum(each), len(each)) for name, each in votes.items()}
+def agreement(sample: Sequence[LoopRecord], answers: Mapping[str, Answers]) -> dict[str, Rate]:
+    """By metric, over the records that have answers."""
+    judged = {record.id: agreeing(record) for record in sample if record.id in answers}
+
+    def rate(metric: str) -> Rate:
+        ways = {name: rules[metric] for name, rules in judged.items() if metric in rules}
+        agreed = {name for name, own in ways.items() if any(way.items() <= answers[name].items() for way in own)}
+        return Rate(len(ways), [name for name in ways if name not in agreed])
+
+    return {label: rate(metric) for metric, label in METRICS.items()}
 
 
-def read_answers(path: Path, audit: str, sample: Sequence[LoopRecord]) -> dict[str, Answers]:
-    """By record, for those whose two stages are both done."""
+def read_saved(path: Path) -> Saved:
     try:
-        saved = Saved.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        return Saved.model_validate_json(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         problem = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(f"{path}: expected the answers that audit.html saves ({problem}). Save them again.") from None
-    if saved.audit != audit:
-        raise InputError(f"{path} answers another audit. Give the run and --per-stratum that its page was made with.")
+
+
+def finished(path: Path, saved: Saved, sample: Sequence[LoopRecord]) -> dict[str, Answers]:
+    """By record, for those whose two stages are both done."""
     done: dict[str, Answers] = {}
     for record in sample:
-        if len(stages := saved.answers.get(record.id, {})) == 2:
-            done[record.id] = stages["evidence"] | stages["revision"]
-            for question in (each for stage in questions(record) for each in stage):
-                if done[record.id].get(question.name) not in question.choices:
+        parts, (first, second) = saved.answers.get(record.id, {}), questions(record)
+        evidence, revision = parts.get("evidence"), parts.get("revision")
+        stages = [] if evidence is revision is None else [(first, evidence or {})]
+        for asked, given in stages if revision is None else [*stages, (second, revision)]:
+            for question in asked:
+                if given.get(question.name) not in question.choices:
                     expected = ", ".join(question.choices)
                     raise InputError(f"{path}: {record.id} needs {question.name} as one of {expected}. Save it again.")
+        if evidence and revision:
+            done[record.id] = evidence | revision
     return done

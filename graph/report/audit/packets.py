@@ -1,26 +1,38 @@
 """The audit's stratified sample (F.2.1), and its page. The sample is purposive, so its rates describe nothing wider."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
+from pydantic_core import to_json
 
 from graph.report import phrases, story
-from graph.report.audit.agreement import METRICS, agreeing, questions
-from graph.report.browser import Json, citation
+from graph.report.audit.agreement import METRICS, Rate, agreeing, agreement, finished, questions, read_saved
+from graph.report.browser import Json, citation, quotation
 from graph.report.page import render_page
 from graph.report.phrases import papers
-from graph.runs.folder import RunFolder
+from graph.runs.folder import RunFolder, stage_file
+from graph.runs.traces import listing
 from model.errors import InputError
+from tools.anatomy.vocabulary import TERMS
 from tools.literature.recording import Recording
 from tools.records.base import content_id
 from tools.records.inquiry import Inquiry
-from tools.records.knowledge import Paper
+from tools.records.knowledge import Paper, Topic
 from tools.records.revision import LoopRecord, Outcome
 
+PAGE = "audit.html"
+PER_STRATUM = 12
+PAPERS_A_PACKET = 15  # as in the paper, on average
+_OF_AGE = r"age|aged|age?ing|older|younger|elderly|lifespan|development\w*"
+_FIELDS_OF_FORMAT_1 = (
+    *("id", "loop", "variable", "outcome", "reason", "explanation", "question", "knowledge", "alignment"),
+    *("admissible", "confidence", "projection", "probe", "review", "gate"),
+)
 STRATA = (
     INSUFFICIENT := "Insufficient evidence",
     BROAD := "Scope mismatch or broad relevance",
@@ -28,6 +40,13 @@ STRATA = (
     SUPPORT := "Support",
     CONTRADICTION := "Contradiction with model claim",
 )
+
+
+class Scored(NamedTuple):
+    reviewer: str
+    done: int
+    packets: int
+    rates: dict[str, Rate]
 
 
 def stratum(record: LoopRecord) -> str:
@@ -55,10 +74,6 @@ def draw_sample(records: Iterable[LoopRecord], most: int, seed: int) -> list[Loo
     return sample
 
 
-PAGE = "audit.html"
-PAPERS_A_PACKET = 15  # as in the paper, on average; every paper that gave evidence is shown even beyond it
-
-
 def sample_of(folder: RunFolder, most: int) -> list[LoopRecord]:
     """From the first loop, which explains the parent."""
     sample = draw_sample(folder.records(1), most, folder.manifest.settings.seed) if folder.loops() else []
@@ -67,50 +82,83 @@ def sample_of(folder: RunFolder, most: int) -> list[LoopRecord]:
     return sample
 
 
-def audit_id(sample: Sequence[LoopRecord]) -> str:
-    return content_id(*(record.model_dump_json() for record in sample))
+def audit_id(folder: RunFolder) -> str:
+    """The same for every sample of a run, so that answers outlive a change of --per-stratum."""
+    return content_id(folder.read_bytes(stage_file(1, "records")).decode())
 
 
-def write_audit(folder: RunFolder, sample: Sequence[LoopRecord]) -> Path:
+def audit_id_of_format_1(folder: RunFolder, sample: Sequence[LoopRecord]) -> str:
+    """Answers of format 1 name their sample by its records, as they were written then."""
+    lines = {line["id"]: line for line in listing(folder, 1)}
+    whole = ({name: lines[record.id].get(name) for name in _FIELDS_OF_FORMAT_1} for record in sample)
+    return content_id(*(to_json(line).decode() for line in whole))
+
+
+def score(folder: RunFolder, path: Path, most: int | None) -> Scored:
+    saved = read_saved(path)
+    sample = sample_of(folder, most or saved.per_stratum or PER_STRATUM)
+    if saved.audit != (audit_id_of_format_1(folder, sample) if saved.format == 1 else audit_id(folder)):
+        needed = "the run" + " and --per-stratum" * (saved.format == 1)
+        raise InputError(f"{path} answers another audit. Give {needed} that its page was made with.")
+    done = finished(path, saved, sample)
+    return Scored(saved.reviewer, len(done), len(sample), agreement(sample, done))
+
+
+def write_audit(folder: RunFolder, most: int) -> Path:
+    sample = sample_of(folder, most)
     inquiries = {inquiry.knowledge.topic: inquiry for inquiry in folder.inquiries()}
-    papers, sizes = Recording(folder.literature).papers, Counter(map(stratum, sample))
+    recorded, sizes = Recording(folder.literature).papers, Counter(map(stratum, sample))
+    # One size for all packets: a larger one would betray that the system counted many of its papers.
+    size = max(PAPERS_A_PACKET, *(len(papers(record.known)) for record in sample))
+    in_full = any(item.section for inquiry in inquiries.values() for item in inquiry.knowledge.evidence)
     data = {
-        "audit": audit_id(sample),
+        "audit": audit_id(folder),
+        "audit_of_format_1": audit_id_of_format_1(folder, sample),
+        "per_stratum": most,
+        "reading": "The question's words are marked in every paper alike."
+        + " The system read some papers in full, so open one where its abstract leaves you in doubt." * in_full,
         "metrics": METRICS,
         "strata": {name: sizes[name] for name in STRATA},
-        "packets": [_packet(record, inquiries[record.known.topic], papers) for record in sample],
+        "packets": [_packet(each, _papers(each, inquiries[each.known.topic], recorded, size)) for each in sample],
     }
-    page = render_page("audit", ("audit.js",), data, name=folder.path.resolve().name, invented=folder.manifest.invented)
-    folder.write_bytes(PAGE, page)
+    name, invented = folder.path.resolve().name, folder.manifest.invented
+    folder.write_bytes(PAGE, render_page("audit", ("answers.js", "audit.js"), data, name=name, invented=invented))
     return folder.path / PAGE
 
 
-def _packet(record: LoopRecord, inquiry: Inquiry, papers: Mapping[str, Paper]) -> Json:
+def _packet(record: LoopRecord, shown: list[Json]) -> Json:
     first, second = ([each._asdict() for each in stage] for stage in questions(record))
     return {
         "id": record.id,
         "question": record.known.question,
-        "papers": _papers(record, inquiry, papers),
+        "words": _words(record.known.topic),
+        "papers": shown,
+        "quotes": [quotation(item) for item in record.known.evidence],
         "proposal": _proposal(record),
         "forms": {"evidence": first, "revision": second},
         "agreeing": agreeing(record),
     }
 
 
-def _papers(record: LoopRecord, inquiry: Inquiry, papers: Mapping[str, Paper]) -> list[Json]:
-    """Those that gave evidence and the best of the rest, by year, with no word on what became of them."""
-    evidence, vetoed = record.known.evidence, record.review.vetoed_papers if record.review else ()
-    cited = phrases.papers(record.known)
+def _words(topic: Topic) -> str:
+    """A pattern, in one group, for the words of a question."""
+    names = [name for end in (topic.a, topic.b) if end for name in (*TERMS[end].synonyms, *TERMS[end].abbreviations)]
+    spelled = (r"\W".join(re.findall(r"\w+", name)) for name in sorted(names, key=len, reverse=True))
+    return rf"\b({'|'.join([*spelled, _OF_AGE])})\b"
+
+
+def _papers(record: LoopRecord, inquiry: Inquiry, recorded: Mapping[str, Paper], size: int) -> list[Json]:
+    """Those that gave evidence and the best of the rest, by year, with no sign of what became of them."""
+    vetoed = record.review.vetoed_papers if record.review else ()
     candidates = {paper.pmid: paper for paper in inquiry.candidates if paper.pmid not in vetoed}
-    chosen = list(dict.fromkeys([*cited, *candidates]))[: max(PAPERS_A_PACKET, len(cited))]
-    return [
+    chosen = list(dict.fromkeys(pmid for pmid in (*papers(record.known), *candidates) if pmid in candidates))[:size]
+    abstracts = [
         citation(paper.pmid, paper.title, paper.year)
-        | {
-            "quotes": list(dict.fromkeys(item.quote for item in evidence if item.pmid == paper.pmid)),
-            "abstract": papers[paper.pmid].abstract if paper.pmid in papers else None,
-        }
+        | {"text": paper.pmid in recorded and recorded[paper.pmid].abstract}
         for paper in sorted((candidates[pmid] for pmid in chosen), key=lambda each: (each.year or 0, each.pmid))
     ]
+    unread = (item for item in record.known.evidence if item.kind != "paper")  # a table's row, or the user's claim
+    return [*abstracts, *(citation(item.pmid, item.title, item.year) | {"text": item.quote} for item in unread)]
 
 
 def _proposal(record: LoopRecord) -> list[story.Section]:

@@ -1,9 +1,10 @@
 import json
+import shutil
 from collections import Counter
 
 import pytest
 
-from graph.report.audit.agreement import agreement, read_answers
+from graph.report.audit.agreement import agreement
 from graph.report.audit.packets import (
     CONTRADICTION,
     INSUFFICIENT,
@@ -13,6 +14,7 @@ from graph.report.audit.packets import (
     audit_id,
     draw_sample,
     sample_of,
+    score,
     stratum,
     write_audit,
 )
@@ -58,40 +60,36 @@ def test_table_4_by_hand(records):
         "mixed": EXACT | YES | {"status": "support", "abstain": "no", "admissible": "no"},
         "insufficient": EXACT | YES | {"status": "insufficient", "abstain": "yes", "minimal": "no"},
     }
-    assert list(agreement(sample, answers).values()) == [
+    rates = agreement(sample, answers)
+    assert rates["Admissible revisions"].against == ["mixed"]
+    assert [(rate.agreed, rate.judged) for rate in rates.values()] == [
         *[(3, 4), (2, 3), (3, 4)],  # status; scope, which leaves out the mixed record; abstention
         *[(3, 4), (1, 1), (1, 1), (0, 1), (3, 4)],
         (0, 1),  # the reviewer found support, but for the other direction
     ]
 
 
-def test_a_packet_shows_no_label_first_and_no_outcome_at_all(demo_run, tmp_path):
-    folder = RunFolder(tmp_path)
-    for name in ("run.json", "inquiries.jsonl", "literature/papers.jsonl"):
-        folder.write_bytes(name, demo_run.read_bytes(name))
-    sample = sample_of(demo_run, 12)
-    write_audit(folder, sample)
-    for record, packet in zip(sample, data_of(folder.read_bytes(PAGE))["packets"], strict=True):
-        assert all(
-            paper.keys() == {"source", "link", "title", "year", "quotes", "abstract"} for paper in packet["papers"]
-        )
-        quotes = {quote for paper in packet["papers"] for quote in paper["quotes"]}
-        assert quotes == {item.quote for item in record.known.evidence}
+def test_the_blind_stage_shows_all_papers_alike_and_no_stage_shows_an_outcome(demo_run, tmp_path):
+    folder = RunFolder(shutil.copytree(demo_run.path, tmp_path / "run"))
+    write_audit(folder, 12)
+    for record, packet in zip(sample_of(folder, 12), data_of(folder.read_bytes(PAGE))["packets"], strict=True):
+        assert all(paper.keys() == {"source", "link", "title", "year", "text"} for paper in packet["papers"])
+        assert {item.pmid for item in record.known.evidence} <= {paper["source"] for paper in packet["papers"]}
+        assert [item["quote"] for item in packet["quotes"]] == [item.quote for item in record.known.evidence]
         assert "MAE" not in str(packet["proposal"]) and "validation" not in str(packet["proposal"])
         assert packet["proposal"][-1][1][0].startswith("Revise") >= bool(record.probe)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"audit": "other"}, "another audit"), ({"format": 2}, "expected the answers"), ({}, "needs status as one of")],
+    [({"audit": "other"}, "another audit"), ({"format": 3}, "expected the answers"), ({}, "needs status as one of")],
 )
 def test_wrong_answers_are_refused(demo_run, tmp_path, change, message):
-    sample = sample_of(demo_run, 1)
-    answers = {sample[0].id: {"evidence": {"status": "maybe"}, "revision": YES}}
-    (path := tmp_path / "a.json").write_text(json.dumps({"format": 1, "audit": "x", "answers": answers} | change))
+    answers = {sample_of(demo_run, 1)[0].id: {"evidence": {"status": "maybe"}}}
+    saved = {"format": 2, "audit": audit_id(demo_run), "answers": answers} | change
+    (path := tmp_path / "a.json").write_text(json.dumps(saved))
     with pytest.raises(InputError, match=message):
-        read_answers(path, "x", sample)
-    assert audit_id(sample) != audit_id(sample_of(demo_run, 2))
+        score(demo_run, path, None)
 
 
 def test_a_run_without_a_loop_cannot_be_audited(tmp_path):

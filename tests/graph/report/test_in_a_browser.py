@@ -1,55 +1,18 @@
-"""The report and the audit in headless Chromium. Any console error or network request fails a test."""
-
-import re
-import shutil
+"""The report in headless Chromium. Any console error or network request fails a test."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from graph.cli import main
 from graph.report import phrases
-from graph.report.audit.packets import PAGE, sample_of
 from graph.report.write import REPORT, report_files
-from tests.pages import MARKUP, PMID, nine_loops, with_markup
+from tests.pages import MARKUP, PMID, nine_loops, saved, with_markup
 
 pytestmark = pytest.mark.browser
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert path, "These tests need Chromium on the PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    faults, context = [], browser.new_context(offline=True)
-    page = context.new_page()
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda sent: sent.url.startswith(("file:", "data:", "blob:")) or faults.append(sent.url))
-    yield page
-    context.close()
-    assert not faults
 
 
 def opened(page, run, folder):
     (folder / REPORT).write_bytes(report_files(run)[REPORT])
     page.goto((folder / REPORT).as_uri())
-
-
-def saved(page, button):
-    with page.expect_download() as download:
-        page.click(button)
-    return download.value.path()
-
-
-def command(*arguments):
-    with pytest.raises(SystemExit, match="0"):
-        main(list(map(str, arguments)))
 
 
 def test_filtering_and_following_a_record(page, demo_run):
@@ -111,39 +74,3 @@ def test_nine_loops_stay_small_and_fill_one_page_of_rows(page, demo_run, tmp_pat
     page.select_option("#loop", "9")
     expect(page.locator("#shown")).to_have_text("1-15 of 1,200")
     expect(page.locator("#rows li")).to_have_count(15)
-
-
-def test_a_whole_audit(page, demo_run, tmp_path, capsys):
-    run = shutil.copytree(demo_run.path, tmp_path / "run")
-    command("audit", run, "--per-stratum", 2)
-    page.goto((run / PAGE).as_uri())
-    stage, sample = page.locator("#stage"), sample_of(demo_run, 2)
-    for number, record in enumerate(sample):
-        expect(stage.locator("h1")).to_have_text(record.known.question)
-        page.click("form button")  # nothing is answered yet
-        assert not re.search("What the model does|system's reading\n|Proposed action", stage.inner_text())
-        for group in stage.locator("fieldset").all():
-            group.locator("input").nth(-(number % 2)).check()
-        page.click("form button")
-        if number == 0:
-            page.reload()  # the first stage is kept, and cannot be done again
-        expect(stage).to_contain_text(phrases.title(record))
-        for group in stage.locator("fieldset").all():
-            group.locator("input").nth(int(number == 1)).check()
-        if number == 1:
-            page.click("form button")  # a revision that is not admissible needs its correction
-            page.fill("textarea", "Leave it.")
-        page.click("form button")
-
-    expect(page.locator("#rates")).to_contain_text(f"Admissible revisions{len(sample) - 1}/{len(sample)}")
-    rows = [row.split() for row in page.locator("#rates tbody tr").all_inner_texts()]
-    answers = saved(page, "#save")
-    command("audit", run, "--per-stratum", 2, "--answers", answers)
-    printed = [line.split() for line in capsys.readouterr().out.splitlines()]
-    assert len(rows) == 9 and all(row in printed for row in rows)
-
-    page.once("dialog", lambda question: question.accept())
-    page.click("#clear")
-    expect(page.locator("#place")).to_contain_text("Packet 1 of")
-    page.set_input_files("#file", answers)
-    expect(page.locator("#rates")).to_be_visible()
