@@ -31,7 +31,7 @@ class State(BaseModel):
     history: list[LoopSummary] = []
     promotions: list[Promotion] = []
     tried: dict[str, LoopRecord] = {}  # by key: each revision's last probe or gate, so that no work is done twice
-    reviews: dict[str, Review] = {}  # an acceptance by key, anything else by variable
+    reviews: dict[str, Review] = {}  # an acceptance by key, and a veto by variable or by paper
     vetoed_papers: list[str] = []
     withdrawn: list[str] = []  # promoted records that a later veto overruled
     recompile: bool = False

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -112,11 +113,17 @@ class Asker:
                     reviews[record.id] = answer
         if _settled(reviews, records):
             # The form must not be used twice, but a kill before the next checkpoint must not lose its answers.
-            folder.write_bytes(f"loops/{records[0].loop:02}/{DECISIONS}", decisions_form(records, reviews).encode())
+            folder.write_bytes(_next_kept_form(folder, records[0].loop), decisions_form(records, reviews).encode())
             (folder.path / DECISIONS).unlink(missing_ok=True)
             return reviews
         folder.write_bytes(DECISIONS, decisions_form(records, reviews).encode())
         return None
+
+
+def _next_kept_form(folder: RunFolder, loop: int) -> str:
+    """A loop asks again after a paper's veto, and each round's answers are kept."""
+    names = (DECISIONS if number == 1 else f"decisions-{number}.toml" for number in count(1))
+    return next(path for name in names if not folder.has(path := f"loops/{loop:02}/{name}"))
 
 
 def _settled(reviews: Mapping[str, Review], records: Sequence[LoopRecord]) -> bool:

@@ -12,29 +12,40 @@ from graph.state import State, Update, update
 from tools.records.knowledge import KnowledgeRecord
 from tools.records.revision import LoopRecord, Review, still_open
 
+AWAITING = "It was put up for review, and its loop has not ended."
+
 
 def review(state: State, runtime: Runtime[Context]) -> Update:
     """Pause with the revisions that have no decision yet. The answer is a `Review` for each record's id."""
-    if not (runtime.context.settings.review and (undecided := _undecided(state.eligible))):
+    run = runtime.context
+    if not (run.settings.review and (undecided := _undecided(state.eligible))):
         return {}
-    awaiting = (record.having(reason="It was put up for review, and its loop has not ended.") for record in undecided)
-    runtime.context.folder.write_lines(stage_file(state.loop, "awaiting"), awaiting)  # for `trace`
+    _write_so_far(run, state.loop, state.eligible)
     answers = interrupt(update(records=undecided))["reviews"]
-    given = [(each, keeping_note(each, Review(**answers[each.id]))) for each in undecided if each.id in answers]
-    reviews = state.reviews | {subject_of(record, answer): answer for record, answer in given}
+    given = [(each, Review(**answers[each.id])) for each in undecided if each.id in answers]
+    reviews = state.reviews | {subject: answer for record, answer in given for subject in subjects_of(record, answer)}
     papers = sorted({*state.vetoed_papers, *(pmid for _, answer in given for pmid in answer.vetoed_papers)})
     decided = [
         unless_vetoed(with_review(record, reviews, record.review.vetoed_papers if record.review else ()))
         for record in undecided
     ]
+    eligible = replaced(state.eligible, decided)
+    _write_so_far(run, state.loop, eligible)
     return update(
-        eligible=replaced(state.eligible, decided),
+        eligible=eligible,
         reviews=reviews,
         vetoed_papers=papers,
-        withdrawn=[*state.withdrawn, *_overruled(state, runtime.context, reviews, papers)],
+        withdrawn=[*state.withdrawn, *_overruled(state, run, reviews, papers)],
         # A vetoed paper can change every answer, so the loop goes back to the compiler, and asks again.
         recompile=papers != state.vetoed_papers or bool(_undecided(decided)),
     )
+
+
+def _write_so_far(run: Context, loop: int, eligible: list[LoopRecord]) -> None:
+    """The loop's records, for `trace` and the report, which may be asked for during the pause."""
+    waiting = (each.having(reason=AWAITING) if each.is_open else each for each in eligible)
+    records = replaced(run.folder.read_lines(stage_file(loop, "compiled"), LoopRecord), waiting)
+    run.folder.write_lines(stage_file(loop, "awaiting"), records)
 
 
 def _undecided(records: list[LoopRecord]) -> list[LoopRecord]:
@@ -55,25 +66,29 @@ def _overruled(state: State, run: Context, reviews: dict[str, Review], papers: l
     ]
 
 
-def subject_of(record: LoopRecord, review: Review) -> str:
+def subjects_of(record: LoopRecord, review: Review) -> list[str]:
     """An acceptance covers only the revision that was shown. A veto covers every revision of the variable."""
-    return record.key if review.decision == "accept" else record.variable.id
-
-
-def keeping_note(record: LoopRecord, review: Review) -> Review:
-    """The reason that was given for vetoing a paper outlasts the later decision on the revision."""
-    earlier = record.review.note if record.review else ""
-    note = f"{review.note} (On the papers: {earlier})" if earlier else review.note
-    return review.model_copy(update={"note": note.strip()})
+    decided = {"accept": [record.key], "veto": [record.variable.id], None: []}[review.decision]
+    return [*decided, *review.vetoed_papers]
 
 
 def with_review(record: LoopRecord, reviews: Mapping[str, Review], vetoed_papers: Collection[str]) -> LoopRecord:
     """`vetoed_papers` are those that were taken out of this record's evidence, whichever record they were vetoed on."""
-    review = reviews.get(record.variable.id, Review())
+    review, papers = reviews.get(record.variable.id, Review()), tuple(sorted(vetoed_papers))
     if review.decision != "veto" and record.admissible:
         review = reviews.get(record.key, review)
-    review = review.model_copy(update={"vetoed_papers": tuple(sorted(vetoed_papers))})
+    why = " ".join(dict.fromkeys(each for pmid in papers if (each := reviews.get(pmid, review).note) != review.note))
+    note = f"{review.note} (On the papers: {why})" if review.decision and why else why or review.note
+    review = Review(decision=review.decision, vetoed_papers=papers, note=note.strip())
     return record if review == Review() else record.having(review=review)
+
+
+def with_vetoed_probe(record: LoopRecord, state: State) -> LoopRecord:
+    """A vetoed revision is probed no more, so it keeps the probe of this model that the user was shown."""
+    if not (record.review and record.review.decision == "veto"):
+        return record
+    shown = (each for each in state.tried.values() if each.variable == record.variable and each.loop > state.model)
+    return record.having(probe=next((each.probe for each in shown), None))
 
 
 def unless_vetoed(record: LoopRecord) -> LoopRecord:

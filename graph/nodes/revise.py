@@ -3,7 +3,7 @@
 from langgraph.runtime import Runtime
 
 from graph.context import Context
-from graph.nodes.review import unless_vetoed, with_review
+from graph.nodes.review import unless_vetoed, with_review, with_vetoed_probe
 from graph.runs.folder import stage_file
 from graph.state import State, Update, update
 from tools.records.revision import LoopRecord, still_open
@@ -23,7 +23,8 @@ def compile(state: State, runtime: Runtime[Context]) -> Update:
         record = run.steps.align(record, applied, first, settings) if record.is_open else record
         record = run.steps.compile(record, settings) if record.is_open else record
         cited = {item.pmid for item in unvetoed[record.knowledge.topic].evidence} if record.knowledge else set()
-        records.append(with_review(record, state.reviews, cited.intersection(state.vetoed_papers)))
+        record = with_review(record, state.reviews, cited.intersection(state.vetoed_papers))
+        records.append(with_vetoed_probe(record, state))
     run.folder.write_lines(stage_file(state.loop, "compiled"), records)
     return update(eligible=still_open(records), recompile=False)
 

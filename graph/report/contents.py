@@ -10,6 +10,7 @@ from graph.report import phrases
 from graph.report.maps import EdgeMaps, read_maps
 from graph.runs.folder import DECISIONS, Manifest, RunFolder
 from graph.runs.predictions.files import PREDICTIONS, read_predictions
+from graph.runs.traces import record_files
 from model.errors import InputError
 from tools.literature.recording import Recording
 from tools.records.inquiry import Inquiry
@@ -33,14 +34,14 @@ class Contents:
 
     @classmethod
     def of(cls, folder: RunFolder) -> Self:
-        loops = folder.loops()  # listed once, as the run may be going on
+        loops = folder.loops()
         return cls(
             name=folder.path.resolve().name,
             manifest=folder.manifest,
             summary=folder.summary,
             paused=folder.has(DECISIONS),
             loops=loops,
-            records=[record for loop in loops for record in folder.records(loop.loop)],
+            records=[each for name in record_files(folder).values() for each in folder.read_lines(name, LoopRecord)],
             inquiries=list(folder.inquiries()),
             papers=Recording(folder.literature).papers,
             maps=read_maps(folder),

@@ -31,6 +31,7 @@ STAGES: dict[str, dict[Outcome, str]] = {
         "below_resolution": "Gap too small",
     },
     "Retrained": {
+        "open": "Awaiting review",
         "vetoed": "Vetoed",
         "already_failed": "Failed before",
         "probe_failed": "Probe failed",
@@ -39,7 +40,6 @@ STAGES: dict[str, dict[Outcome, str]] = {
     "Promoted": {"rejected": "Rejected at the gate"},
 }
 LABELS: dict[Outcome, str] = {
-    "open": "Open",
     **{outcome: label for losses in STAGES.values() for outcome, label in losses.items()},
     "promoted": "Promoted",
 }

@@ -23,7 +23,7 @@ class Trace(NamedTuple):
 
 def listing(folder: RunFolder, loop: int | None = None) -> Iterator[dict[str, Any]]:
     """The lines of records.jsonl so far, unvalidated and one at a time: a long run has over ten thousand."""
-    names = [name for number, name in _record_files(folder).items() if loop in (None, number)]
+    names = [name for number, name in record_files(folder).items() if loop in (None, number)]
     try:
         yield from (from_json(line) for name in names for line in folder.read_bytes(name).splitlines())
     except ValueError as error:
@@ -31,7 +31,7 @@ def listing(folder: RunFolder, loop: int | None = None) -> Iterator[dict[str, An
 
 
 def trace_record(folder: RunFolder, name: str) -> Trace:
-    files = [file for loop, file in _record_files(folder).items() if name.startswith(f"{loop}-")]
+    files = [file for loop, file in record_files(folder).items() if name.startswith(f"{loop}-")]
     record = next((found for file in files for found in folder.read_lines(file, LoopRecord, f'"id":"{name}"')), None)
     if record is None:
         raise InputError(f"{folder.path} has no record {name!r}. List the ids with: xai-refine trace {folder.path}")
@@ -43,8 +43,8 @@ def trace_record(folder: RunFolder, name: str) -> Trace:
     return Trace(record, inquiry.model_copy(update={"knowledge": record.knowledge}), readings)
 
 
-def _record_files(folder: RunFolder) -> dict[int, str]:
-    """By loop: the records of those that have ended, and any revisions that await a review."""
+def record_files(folder: RunFolder) -> dict[int, str]:
+    """By loop: the records of those that have ended, and of one that stands at a review."""
     files = {each.loop: stage_file(each.loop, "records") for each in folder.loops()}
     awaiting = stage_file(len(files) + 1, "awaiting")
     return files | {len(files) + 1: awaiting} if folder.has(awaiting) else files

@@ -26,8 +26,9 @@ def _figures(run: Contents) -> Iterator[tuple[str, Figure]]:
         yield "errors", errors(summary)
     if run.test_ages is not None:
         yield "predicted-age", predicted_against_true(run.test_ages, changed)
-    if run.records:
+    if run.loops:
         yield "trajectory", trajectory(run.loops, summary.selected_loop if summary else None)
+    if run.records:
         yield "funnel", funnel_bars(funnel(record.outcome for record in run.records))
     if run.maps:
         yield from edge_matrices(run.maps, regions, changed)

@@ -10,8 +10,9 @@ from graph import api
 from graph.cli import main
 from graph.cli.review import Asker, decisions_form, read_decisions
 from graph.launch import Launcher
-from graph.nodes.review import keeping_note, subject_of, with_review
+from graph.nodes.review import subjects_of, with_review
 from graph.report import phrases, story
+from graph.report.contents import Contents
 from graph.runs.folder import DECISIONS, RunFolder, weights_file
 from graph.runs.traces import listing, trace_record
 from model.errors import InputError
@@ -68,7 +69,7 @@ def test_a_pause_retrains_nothing_and_leaves_a_form(paused, demo_run):
 
 def test_the_revisions_that_await_a_review_can_be_traced(paused, demo_run, capsys):
     names = demo_run.loops()[0].revisions
-    assert tuple(row["id"] for row in listing(paused)) == names
+    assert tuple(row["id"] for row in listing(paused) if row["outcome"] == "open") == names
     assert command("trace", paused.path, names[0]) == 0
     assert "put up for review" in capsys.readouterr().out
     assert trace_record(paused, names[0]).record.probe == trace_record(demo_run, names[0]).record.probe
@@ -147,15 +148,40 @@ def test_an_acceptance_does_not_cover_another_revision_but_a_veto_does(shown):
     record = shown[0]
     reversed_ = record.having(admissible=Signed(sign=-record.admissible.sign))
     for review, covered in ((ACCEPT, False), (Review(decision="veto"), True)):
-        reviews = {subject_of(record, review): review}
+        reviews = dict.fromkeys(subjects_of(record, review), review)
         assert with_review(record, reviews, ()).review == review
         assert (with_review(reversed_, reviews, ()).review == review) == covered
 
 
 def test_the_reason_for_vetoing_a_paper_is_told_and_outlasts_a_decision(shown):
-    record = shown[0].having(review=Review(vetoed_papers=("demo:1",), note="Patients."))
-    assert dict(story.after_literature(record))["Review"] == ["The user vetoed these papers: demo:1.", "Patients."]
-    assert keeping_note(record, Review(decision="accept", note="Fine.")).note == "Fine. (On the papers: Patients.)"
+    record, reviews = shown[0], {"demo:1": Review(vetoed_papers=("demo:1",), note="Patients.")}
+    told = dict(story.after_literature(with_review(record, reviews, ["demo:1"])))
+    assert told["Review"] == ["The user vetoed these papers: demo:1.", "Patients."]
+    reviews[record.key] = Review(decision="accept", note="Fine.")
+    assert with_review(record, reviews, ["demo:1"]).review.note == "Fine. (On the papers: Patients.)"
+
+
+def test_a_papers_veto_keeps_its_note_its_form_and_the_probes_and_is_reported_in_the_next_pause(run, typing):
+    first, second = (trace_record(run, name).record for name in read_decisions(run.path / DECISIONS))
+    papers = phrases.papers(first.known)
+    answers = {
+        first.id: Review(decision="accept", vetoed_papers=papers, note="Patients."),
+        second.id: Review(decision="veto"),
+    }
+    run.write_bytes(DECISIONS, decisions_form([first, second], answers).encode())
+    typing()
+    assert command("run", "--resume", run.path) == 0 and run.has(DECISIONS) and not run.loops()
+
+    reported = Contents.of(run)
+    records = {record.id: record for record in reported.records}
+    assert reported.vetoed_papers == set(papers)
+    assert (records[first.id].outcome, records[first.id].review.note) == ("insufficient_evidence", "Patients.")
+    assert (records[second.id].outcome, records[second.id].probe) == ("vetoed", second.probe)
+
+    typing(*"a" * 9)
+    assert Asker()(run, [records[name] for name in read_decisions(run.path / DECISIONS)])
+    assert read_decisions(run.path / "loops/01" / DECISIONS) == answers
+    assert set(read_decisions(run.path / "loops/01/decisions-2.toml").values()) == {ACCEPT}
 
 
 def test_the_terminal_asks_until_it_understands(shown, typing, tmp_path):
