@@ -58,6 +58,9 @@ class Paper(Record):
     abstract: str | None = None
     year: int | None = None
     journal: str | None = None
+    volume: str | None = None
+    issue: str | None = None
+    pages: str | None = None
     doi: str | None = None
     authors: tuple[str, ...] = ()
     mesh: tuple[str, ...] = ()

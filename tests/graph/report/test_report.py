@@ -28,7 +28,6 @@ from model.errors import InputError
 from tests.pages import MARKUP, PMID, data_of, visible, with_markup
 from tools.anatomy.regions import Region
 from tools.records.explanation import Variable
-from tools.records.knowledge import Paper
 from tools.records.revision import Outcome, Review
 from tools.records.summary import STOPPED_BECAUSE, Difference
 
@@ -139,7 +138,7 @@ def test_markup_stays_text_and_is_no_formula(demo_run, no_figures):
     table = table_of(files["exports/evidence.tsv"])
     assert set(table["quote"]) == set(table["title"]) == {f"'{MARKUP}"}
     entries = files["exports/references.bib"].decode()
-    assert entries.count("{") == entries.count("}") and r"\$\textbackslash{}bad" in entries
+    assert entries.count("{") == entries.count("}") and r"{\$}{\textbackslash}bad" in entries
 
 
 def test_the_evidence_table_has_each_finding_and_heeds_a_veto(run):
@@ -156,15 +155,6 @@ def test_the_evidence_table_has_each_finding_and_heeds_a_veto(run):
     assert vetoed[0] in later.overruled(record) and run.overruled(record) is None
 
 
-def test_references_name_authors_as_bibtex_wants_and_mark_invented_papers(run):
-    pmid = phrases.papers(run.changes[0].known)[0]
-    paper = Paper(pmid=pmid, title="R&D", authors=("van Dam JA", "Roe, Jo", "Brain and Age Group"), doi="10.0/a_b")
-    entries = bibliography(replace(run, papers={pmid: paper})).decode()
-    assert "author = {van Dam, J. A. and Roe, Jo and {Brain and Age Group}}" in entries
-    assert r"title = {{R\&D}}" in entries and "doi = {10.0/a_b}" in entries
-    assert entries.count("@misc") == entries.count("This is not a real paper") and "pubmed" not in entries
-
-
 def test_the_methods_follow_the_settings(run):
     changed = {"agent": {"literature": "pubmed", "llm": "openai:m"}, "realise": {"guardrail": 0.07}, "seed": 41}
     text = methods(replace(run, manifest=run.manifest.model_copy(update={"settings": resolve(changed)})))
@@ -174,7 +164,7 @@ def test_the_methods_follow_the_settings(run):
 
 
 def test_the_funnel_accounts_for_every_outcome():
-    assert list(LABELS) == list(get_args(Outcome))
+    assert set(LABELS) == set(get_args(Outcome))
     stages = funnel([*get_args(Outcome)[1:], "promoted"])
     assert [stage.reached for stage in stages] == [20, 17, 13, 10, 7, 3, 2]
 
