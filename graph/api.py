@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from graph.runs.predictions.new import Prediction
     from graph.studies.table import Table
     from model.cohort.cohort import Cohort
+    from tools.records.gaps import GapFindings, GroupComparison
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,13 @@ class Run:
         from graph.runs.predictions.files import read_predictions
 
         return read_predictions(RunFolder(Path(self)))
+
+    @property
+    def gaps(self) -> GapFindings | None:
+        """How far the gaps go with site and motion, and how they repeat between visits. None if they are distorted."""
+        from graph.runs.predictions.files import read_findings
+
+        return read_findings(RunFolder(Path(self)))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -165,8 +173,12 @@ def predict(
     run: Location,
     cohort: str | Path | Cohort,
     *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
     predictor: str | None = None,
     other_study: bool = False,
+    controls: str | None = None,
+    allow_unlike: bool = False,
     reading: Tree,
 ) -> Prediction:
     """Predict age and the brain-age gap for new scans, with a run's refined model.
@@ -174,16 +186,48 @@ def predict(
     Args:
         run: A finished run, or its folder.
         cohort: The scans: a folder, a file or a `Cohort`. Ages are optional.
+        out: Where to write the table: TSV, or CSV if it ends in .csv.
+        overwrite: Replace `out` if it exists. An input, or a run's own file, is never replaced.
         predictor: Your own torch module, as MODULE:NAME, if the run used one.
         other_study: These are other people and sites, even where their ids match the run's.
+        controls: The group that calibrates a new site, or `all` or `none`. By default, the run's training group.
+        allow_unlike: Predict scans that are unlike the training scans, and mark them `outlying`, rather than refuse.
 
     Returns:
         The `table` of predictions, the `comparison` of the parent with the refined model, `notes` and `excluded`.
     """
-    from graph.runs.predictions.new import predict_cohort
+    from graph.runs.predictions.new import Request, predict_cohort
 
+    request = Request(reading, predictor, other_study, controls, allow_unlike, Path(out) if out else None, overwrite)
     with _on_disk(cohort) as path:
-        return predict_cohort(Path(run), path, reading, predictor, other_study)
+        return predict_cohort(Path(run), path, request)
+
+
+def compare(
+    run: Location, *, with_: str = "group", controls: str | None = None, figure: str | Path | bool = True
+) -> GroupComparison:
+    """Compare each group's brain-age gap with the controls', adjusted for age, sex, site and motion.
+
+    Args:
+        run: A finished run, a set of folds, or a table that `predict` wrote.
+        with_: Another column of the cohort, in place of `group`. For numbers, the result is years for each unit.
+        controls: The group that the others are compared with. By default, the one that the run trained on.
+        figure: Where to draw the result, as SVG, PDF or PNG; or False. By default it goes among the run's exports.
+
+    Returns:
+        The `groups`, each with its `difference` in years, `low`, `high`, `p`, `effect_size` and network `pairs`; the
+        `formula` of the regression; the path of the `figure`; and `notes`.
+    """
+    from graph.runs.predictions.compare import compare_run, figure_path
+
+    target = None if figure is False else figure_path(Path(run), with_, None if figure is True else Path(figure))
+    result, question = compare_run(Path(run), with_, controls)
+    if target is None:
+        return result
+    from graph.report.figures.gaps import comparison_figure
+
+    RunFolder(target.parent).write_bytes(target.name, comparison_figure(result, question, target.suffix[1:].lower()))
+    return result.model_copy(update={"figure": str(target)})
 
 
 @overload
@@ -213,7 +257,12 @@ def trace(run: Location, record: str | None = None) -> pd.DataFrame | Trace:
 
 
 def report(run: Location) -> Path:
-    """Write the report and the exports of a run, finished or not, and return the path of report.html."""
+    """Write the report and the exports of a run, finished or not, or of finished folds. Returns report.html's path."""
+    if (Path(run) / "folds.json").is_file():
+        from graph.report.folds import write_folds_report
+        from graph.runs.folds import FoldsFolder
+
+        return write_folds_report(FoldsFolder(Path(run)))
     folder = RunFolder.open(Path(run))
     from graph.report.write import write_report
 

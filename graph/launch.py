@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-import pandas as pd
 import torch
 from filelock import FileLock, Timeout
 from langchain_core.runnables import RunnableConfig
@@ -21,8 +20,9 @@ from graph.context import Context, Progress, no_progress
 from graph.loop import STEPS_PER_LOOP, build_loop
 from graph.nodes.evaluate import evaluate_on
 from graph.nodes.report import report_on
+from graph.report.folds import write_folds_report
 from graph.runs.folder import DECISIONS, RunFolder
-from graph.runs.folds import FoldsFolder, pool
+from graph.runs.folds import POOLED, FoldsFolder, pool
 from graph.runs.inputs import check_literature, describe, input_hashes, read_cohort
 from graph.runs.resuming import check_inputs, resume_command, resumed_settings
 from graph.runs.spreadsheet import to_tsv
@@ -81,7 +81,8 @@ class Launcher:
         """Searches and readings are cached, so the first fold alone pays for them. Scope is judged in each fold."""
         if settings.review:
             raise InputError("A reviewer would carry what one fold shows into the next. Leave out --review or --folds.")
-        count, scans = settings.split.folds or 0, _divisible_scans(settings)
+        count = settings.split.folds or 0
+        _check_folds(settings)
         try:
             for index in range(count):
                 fold, own = folder.fold(index), self._titled(f"Fold {index + 1} of {count}")
@@ -90,7 +91,9 @@ class Launcher:
                 elif not (fold.has("summary.json") and folder.fold(index + 1).has("run.json")):
                     own.resume(fold.path, given)
                 check_inputs(folder, fold.manifest.inputs)
-            pool(folder, scans)
+            if not folder.has(POOLED):
+                pool(folder)
+            write_folds_report(folder)
         except BaseException as error:
             if folder.fold(0).has("run.json"):
                 error.__notes__ = [f"Finished work is kept. To go on: {resume_command(folder)}"]
@@ -167,12 +170,11 @@ def _split_table(cohort: Cohort, split: Split) -> bytes:
     return to_tsv(cohort.scans[["subject"]].assign(split=split.names).drop_duplicates())
 
 
-def _divisible_scans(settings: Settings) -> pd.DataFrame:
-    """The scan table. A last fold that is too small is refused here, before the first is trained."""
+def _check_folds(settings: Settings) -> None:
+    """A last fold that is too small is refused here, before the first is trained."""
     cohort = read_cohort(_in_fold(settings, 0))
     for index in range(settings.split.folds or 0):
         split_cohort(cohort, _in_fold(settings, index).split, settings.seed)
-    return cohort.scans
 
 
 def _in_fold(settings: Settings, index: int) -> Settings:

@@ -8,6 +8,8 @@ from graph.context import Context
 from graph.report.maps import EdgeMaps, write_maps
 from graph.runs.folder import stage_file, weights_file
 from graph.runs.migrations import FORMAT
+from graph.runs.predictions.files import BASELINES
+from graph.runs.spreadsheet import to_tsv
 from graph.state import Promotion, State, Update
 from model.cohort.cohort import Cohort
 from model.predictors.build import dump_weights
@@ -15,6 +17,7 @@ from model.scans import Scans
 from tools.evaluate.alignment import evidence_map
 from tools.evaluate.explanations import attributed
 from tools.evaluate.final import SeedGroups, evaluate
+from tools.evaluate.references import references
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import require_finite, sham_of
 from tools.realise.stopping import selected_loop
@@ -29,6 +32,8 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
     with run.progress("Evaluating on the test split", None):
         models, scans = final_models(run, promotions), Scans.of(test, run.baseline)
         evidence = evidence_map(run.knowledge(state.vetoed_papers).values(), run.atlas)
+        simple = references(run.data.origin, run.data.training, run.data.validation, scans)
+        brain_age = run.model(selected).network.straightened().predict(scans.matrices).double().cpu().numpy()
         evaluation = evaluate(
             models,
             run.data,
@@ -36,9 +41,13 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
             evidence,
             _trained_on(promotions, state.withdrawn),
             list(run.folder.records(1)) if state.history else [],
+            simple | {"brain_age": brain_age},
+            run.settings.split.by == "site",
         )
         parent, refined = (attributed(models[name].discovery, scans).importance for name in ("parent", "refined"))
     write_maps(run.folder, EdgeMaps(parent.mean(0), refined.mean(0), evidence.scores if evidence else None))
+    baselines = test.scans[["subject"]].assign(**{name: values[0] for name, values in simple.items()})
+    run.folder.write_bytes(BASELINES, to_tsv(baselines))
     summary = Summary(
         format=FORMAT,
         invented=test.invented,

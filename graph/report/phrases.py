@@ -18,6 +18,7 @@ MODELS = {
     "parent": "Parent",
     "sham": "Sham",
     "refined": "Refined",
+    "brain_age": "Brain age (linear)",
 }
 
 

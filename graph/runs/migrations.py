@@ -22,7 +22,23 @@ class Migration(NamedTuple):
     step: Callable[[Json], Json]  # for a whole JSON file, or for each line of JSON Lines
 
 
-MIGRATIONS: list[Migration] = []
+DISTORTED = (
+    "These gaps are distorted: they come from release 0.1.0, which shrank them in the young and the old. For sound "
+    "ones, give `predict` this run and a cohort with controls that it was not trained on, or run again."
+)
+
+
+def _with_distorted_gaps(record: Json) -> Json:
+    """Before `brain_age`, a run kept corrections of the gaps of `predicted_age`, and folds had no pooled scores."""
+    if "typical" in record or "test" in record:
+        return record
+    return {name: value for name, value in record.items() if name != "gap_models"} | {"notes": [DISTORTED]}
+
+
+MIGRATIONS: list[Migration] = [
+    Migration(1, "calibration.json", _with_distorted_gaps),
+    Migration(1, "folds.json", _with_distorted_gaps),
+]
 
 
 def require_readable(path: Path, found: int) -> None:

@@ -27,14 +27,29 @@ def to_tsv(table: pd.DataFrame, separator: str = "\t") -> bytes:
     return safe.to_csv(sep=separator, index=False, lineterminator=ending).encode()
 
 
-def from_tsv(content: bytes, text: Collection[str]) -> pd.DataFrame:
+def from_tsv(content: bytes, text: Collection[str], separator: str = "\t") -> pd.DataFrame:
     """What `to_tsv` wrote. The `text` columns come back as they were, so that `001` and `NA` are still ids."""
     table = pd.read_csv(
-        io.BytesIO(content),
-        sep="\t",
-        dtype=dict.fromkeys(text, str),
-        keep_default_na=False,
-        na_values=[""],
-        skip_blank_lines=False,
+        io.BytesIO(content), sep=separator, dtype=str, keep_default_na=False, na_values=[""], skip_blank_lines=False
     )
-    return table.assign(**{name: table[name].map(unescape, na_action="ignore") for name in text if name in table})
+    table = with_numbers(table.rename(columns=unescape), but=text)
+    return table.apply(lambda cells: cells.map(unescape, na_action="ignore") if _is_text(cells) else cells)
+
+
+def with_numbers(table: pd.DataFrame, but: Collection[str] = ()) -> pd.DataFrame:
+    """Columns of text become numbers, or true and false, where that loses nothing. A code such as `007` stays."""
+    return table.apply(lambda cells: cells if cells.name in but else _typed(cells))
+
+
+def _is_text(cells: pd.Series) -> bool:
+    return cells.notna().any() and pd.api.types.infer_dtype(cells) == "string"
+
+
+def _typed(cells: pd.Series) -> pd.Series:
+    if not _is_text(cells):
+        return cells if cells.notna().any() else cells.astype(float)
+    if cells.isin(["True", "False"]).all():
+        return cells == "True"
+    numbers = pd.to_numeric(cells, errors="coerce")
+    exact = numbers.count() == cells.count() and not cells.str.match(r"0\d|\d{16}", na=False).any()
+    return numbers if exact else cells

@@ -41,6 +41,7 @@ class Cohort:
     dropped_regions: tuple[str, ...] = ()
     scales: dict[str, str] = field(default_factory=dict)  # for each kind of diagonal, where files do not say r or z
     anonymous_notes: tuple[str, ...] = ()  # `notes` without the ids in them, for a run's folder and report
+    files: tuple[str, ...] = ()  # of the scans, where each has its own
 
     def __len__(self) -> int:
         return len(self.scans)

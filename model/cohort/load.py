@@ -85,6 +85,7 @@ def _load(path: Path, settings: CohortSettings, require_age: bool) -> Cohort:
         invented=bool(manifest.get("invented")),
         stored_as=read.stored_as,
         scales=read.scales,
+        files=tuple(run.name for scan in paired.scans for run in scan.runs),
         dropped_regions=tuple(read.regions["name"][~covered]),
     )
 

@@ -82,6 +82,10 @@ class Network(nn.Module, ABC):
             parts.append(to_edges(self.encoder.pull_back(matrices, rows, gradients + gradients.mT)))
         return torch.cat(parts, 1)
 
+    def straightened(self) -> Self:
+        """The model whose output is `brain_age`: this one, without any curve that it puts on its score."""
+        return self
+
     def seed_state(self) -> dict[str, Tensor]:
         """Everything that has a seed axis. The tensors are live: writing to them changes the network."""
         return {name: value for name, value in self.state_dict().items() if not name.startswith("encoder.")}

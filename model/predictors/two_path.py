@@ -146,6 +146,14 @@ class TwoPath(Network):
         linear.complete(training)
         return linear
 
+    def straightened(self) -> Self:
+        """The link is replaced by the line closest to it, so that a year of ageing counts the same at every age."""
+        straight, scores = self.clone(), torch.special.ndtri(torch.linspace(0.005, 0.995, 100)).to(self.link)
+        ages = apply_link(self.link[:, :1] + self.link[:, 1:2] * scores, self.link)
+        straight.link[:, 2], straight.link[:, 3] = ages.mean(1), (ages @ scores / (scores @ scores)).log()
+        straight.link[:, 4] = -torch.inf
+        return straight
+
     def curvatures(self, training: Scans) -> dict[str, Curvature]:
         return {
             "weights": Curvature.of(to_edges(self.encoder(training.matrices)), self.penalty[0]),

@@ -63,6 +63,16 @@ def test_a_run_predicts_the_same_ages_for_a_saved_cohort():
         assert now[column].to_numpy() == pytest.approx(then[column].to_numpy(), abs=1e-3)
 
 
+def test_old_gaps_are_marked_and_controls_give_sound_ones(capsys):
+    run, before = api.Run("run"), {path: path.read_bytes() for path in Path("run").glob("*.*")}
+    assert run.predictions["gaps_distorted"].all() and "distorted" in run.notes[0] and run.gaps is None
+    assert command("compare", "run") == 2 and "distorted" in capsys.readouterr().err
+    table = api.predict("run", "cohort", other_study=True).table
+    assert list(table["split"]) == list(run.predictions["split"]), "its scans are known by their predictions"
+    assert abs(table["gap_corrected"].mean()) < 0.5 and abs(table["gap_corrected"].corr(table["age"])) < 0.1
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+
 def test_a_recording_gives_the_same_quotes_and_so_does_its_replay():
     then = quotes_then()
     assert sum(map(len, then.values())) > 10

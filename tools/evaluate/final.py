@@ -12,7 +12,6 @@ from tools.evaluate.accuracy import accuracy, paired_difference, with_metrics
 from tools.evaluate.alignment import EvidenceMap
 from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thresholds, progress
 from tools.evaluate.explanations import attributed, claims_of, with_alignment, with_reliability
-from tools.evaluate.references import references
 from tools.evaluate.targets import Target, closures, promoted_targets, table_7_targets
 from tools.realise.development import DevelopmentData
 from tools.records.revision import Constraint, LoopRecord
@@ -33,15 +32,22 @@ def evaluate(
     evidence: EvidenceMap | None,
     constraints: Sequence[Constraint],
     first_records: Sequence[LoopRecord],
+    simple: Mapping[str, np.ndarray],
+    by_site: bool,
 ) -> Evaluation:
-    """`models` holds `parent`, `sham` and `refined`, which are one model where nothing was promoted."""
+    """`models` holds `parent`, `sham` and `refined`, which are one model where nothing was promoted.
+
+    `simple` has the predictions of other models, 1 x scans. With `by_site`, intervals hold for other sites.
+    """
     targeted = data.atlas.mask([constraint.variable for constraint in constraints])
     applied = {groups: AppliedModel(groups.discovery, test, data.atlas) for groups in models.values()}
-    own = {groups: model_scores(groups, data.validation, test, evidence, targeted, data.seed) for groups in applied}
-    simple = references(data.origin, data.training, data.validation, test)
-    predicted = simple | {name: applied[groups].predicted for name, groups in models.items()}
+    own = {
+        groups: model_scores(groups, data.validation, test, evidence, targeted, data.seed, by_site)
+        for groups in applied
+    }
+    predicted = dict(simple) | {name: applied[groups].predicted for name, groups in models.items()}
 
-    scores = {name: accuracy(values, test, data.seed) for name, values in simple.items()}
+    scores = {name: accuracy(values, test.table, data.seed, by_site) for name, values in simple.items()}
     scores["parent"], parent = own[models["parent"]], applied[models["parent"]]
     targets = {
         "progress": promoted_targets(constraints),
@@ -52,7 +58,7 @@ def evaluate(
     return Evaluation(
         test=scores,
         refined_minus={
-            name: paired_difference(predicted["refined"], predicted[name], test, data.seed)
+            name: paired_difference(predicted["refined"], predicted[name], test.table, data.seed, by_site)
             for name in ("mean", "ridge", "parent", "sham")
         },
         test_subjects=len(set(test.subjects)),
@@ -62,10 +68,16 @@ def evaluate(
 
 
 def model_scores(
-    groups: SeedGroups, validation: Scans, test: Scans, evidence: EvidenceMap | None, targeted: np.ndarray, seed: int
+    groups: SeedGroups,
+    validation: Scans,
+    test: Scans,
+    evidence: EvidenceMap | None,
+    targeted: np.ndarray,
+    seed: int,
+    by_site: bool = False,
 ) -> Scores:
     """The six metrics that need no parent."""
-    scores = accuracy(groups.discovery.predict(test.matrices).double().cpu().numpy(), test, seed)
+    scores = accuracy(groups.discovery.predict(test.matrices).double().cpu().numpy(), test.table, seed, by_site)
     scores = with_reliability(scores, claims_of(groups.discovery, validation), groups.confirmation, test)
     if evidence is None:
         return scores

@@ -1,11 +1,12 @@
 """95% percentile bootstrap intervals. Whole subjects are resampled, since one person's scans are not independent.
 
-Both functions draw the same subjects from the same seed.
+Both bootstraps draw the same subjects from the same seed.
 """
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.special import stdtrit
 
 RESAMPLES = 2000
 FEWEST_SUBJECTS = 5  # with fewer, a bootstrap interval is far too narrow, so there is none
@@ -45,6 +46,22 @@ def statistic_interval(
     ]
     defined = np.array([estimate for estimate in estimates if estimate is not None])
     return _central(defined) if len(defined) >= 0.95 * resamples else None
+
+
+def across_sites(
+    people: Interval | None, statistic: Callable[[np.ndarray], float | None], sites: np.ndarray, bounds: Interval
+) -> Interval | None:
+    """The interval over `people`, widened to hold for other sites. One site alone gives none.
+
+    Sites are few, and a bootstrap of them is far too narrow. So each is left out in turn (the jackknife, with t).
+    """
+    names, whole = np.unique(sites), statistic(np.arange(len(sites)))
+    if people is None or whole is None or len(names) < 2:
+        return None
+    estimates = np.array([statistic(np.flatnonzero(sites != name)) for name in names], dtype=float)
+    margin = stdtrit(len(names) - 1, 0.975) * np.sqrt((len(names) - 1) * estimates.var())
+    low, high = np.clip([min(people[0], whole - margin), max(people[1], whole + margin)], *bounds)
+    return (float(low), float(high)) if np.isfinite(margin) else None
 
 
 def _draws(n_subjects: int, seed: int, resamples: int) -> Iterator[np.ndarray]:

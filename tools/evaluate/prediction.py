@@ -15,6 +15,13 @@ def pcc(predicted: np.ndarray, ages: np.ndarray) -> float | None:
     return float(np.corrcoef(predicted, ages)[0, 1])
 
 
+def within_site_r(predicted: np.ndarray, ages: np.ndarray, sites: np.ndarray) -> float | None:
+    """The correlation once each site's means are removed, which knowing the site cannot raise."""
+    _, codes, counts = np.unique(sites, return_inverse=True, return_counts=True)
+    predicted, ages = (values - (np.bincount(codes, values) / counts)[codes] for values in (predicted, ages))
+    return pcc(predicted, ages)
+
+
 def slope(predicted: np.ndarray, ages: np.ndarray) -> float | None:
     """The least-squares slope of predicted on true age. Below 1, predictions regress to the mean."""
     if _constant(ages):

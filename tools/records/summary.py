@@ -58,6 +58,8 @@ class Scores(Record):
 
     mae_interval: Range | None = None
     pcc_interval: Range | None = None
+    within_site_r: float | None = None  # where there are several sites
+    within_site_r_interval: Range | None = None
     slope: float | None = None
     gap_age_correlation: float | None = None
     csr_untargeted: float | None = None

@@ -6,12 +6,13 @@ from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Table
 
+from graph.cli.views.gaps import findings_view
 from graph.cli.views.summary import summary_view
-from graph.report.phrases import interval, number
+from graph.report.phrases import MODELS, interval, number
 from graph.runs.folder import RunFolder
 from graph.runs.folds import FoldsFolder, FoldsSummary
 from graph.runs.messages import plain
-from graph.runs.predictions.files import CALIBRATION, Calibration
+from graph.runs.predictions.files import CALIBRATION, Calibration, read_findings
 from graph.runs.predictions.new import Prediction
 from graph.runs.predictions.table import Comparison
 from graph.settings import INVENTED
@@ -31,7 +32,8 @@ def closing_view(folder: RunFolder) -> RenderableType:
     if pooled := (folds := FoldsFolder(folder.path)).pooled:
         return _folds_view(folds, pooled)
     notes = folder.read(CALIBRATION, Calibration).notes if folder.has(CALIBRATION) else ()
-    return Group(*(plain(note, "dim") for note in (*folder.manifest.notes, *notes)), summary_view(folder))
+    found = findings_view(read_findings(folder), summary.test if (summary := folder.summary) else {})
+    return Group(*(plain(note, "dim") for note in (*folder.manifest.notes, *notes)), found, summary_view(folder))
 
 
 def _folds_view(folder: RunFolder, summary: FoldsSummary) -> RenderableType:
@@ -44,9 +46,21 @@ def _folds_view(folder: RunFolder, summary: FoldsSummary) -> RenderableType:
         table,
         *_revisions(summary),
         *_compared("Out of fold", summary.out_of_fold),
+        *_baselines(summary),
+        findings_view(read_findings(folder), summary.test),
         *(plain(note, "dim") for note in (*folder.manifest.notes, *summary.notes)),
-        plain(f"\nEvery scan's gap is in {folder.path / 'predictions.tsv'}. Each fold beside it is a whole run."),
+        plain(f"\nEvery scan's gap is in {folder.path / 'predictions.tsv'}, beside report.html and each fold's run."),
     )
+
+
+def _baselines(summary: FoldsSummary) -> Iterator[RenderableType]:
+    table = Table("", "MAE", "95% interval", "Correlation", "Within sites", box=box.SIMPLE_HEAD)
+    for name, label in MODELS.items():
+        if (scores := summary.test.get(name)) and (name != "refined" or scores != summary.test["parent"]):
+            correlations = number(scores.pcc), number(scores.within_site_r)
+            table.add_row(label, number(scores.mae), interval(scores.mae_interval), *correlations)
+    if table.rows:
+        yield table
 
 
 def _revisions(summary: FoldsSummary) -> Iterator[RenderableType]:
@@ -63,8 +77,12 @@ def _revisions(summary: FoldsSummary) -> Iterator[RenderableType]:
 def _compared(where: str, comparison: Comparison) -> Iterator[RenderableType]:
     difference = comparison.refined_minus_parent
     yield plain(f"\n{where} ({comparison.scans} scans of {comparison.people} people):", "bold")
+    if comparison.brain_age_mae is not None:
+        yield plain(f"brain_age, from which the gaps are made, has an MAE of {number(comparison.brain_age_mae)} years.")
     if comparison.parent_mae == comparison.refined_mae:
-        yield plain(f"MAE {number(comparison.parent_mae)} years. The refined model is the parent.")
+        yield plain(
+            f"predicted_age has an MAE of {number(comparison.parent_mae)} years. The refined model is the parent."
+        )
         return
     yield plain(f"Parent MAE {number(comparison.parent_mae)}, refined MAE {number(comparison.refined_mae)} years.")
     yield plain(f"Refined minus parent: {difference.mae:+.2f} years (95%: {interval(difference.interval)}).")

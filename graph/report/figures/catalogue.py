@@ -23,7 +23,7 @@ def _figures(run: Contents) -> Iterator[tuple[str, Figure]]:
     summary, regions = run.summary, run.manifest.regions
     changed = bool(summary and summary.selected_loop)
     if summary:
-        yield "errors", errors(summary)
+        yield "errors", errors(summary.test, changed)
     if run.test_ages is not None:
         yield "predicted-age", predicted_against_true(run.test_ages, changed)
     if run.loops:

@@ -1,6 +1,6 @@
 """Charts of accuracy on the test split, of the loops, and of the funnel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,17 +9,17 @@ from matplotlib.figure import Figure
 from graph.report.figures.canvas import FAILED, FAINT, INK, MUTED, PARENT, REFINED, SHAM, panel
 from graph.report.funnel import LABELS, Stage
 from graph.report.phrases import MODELS
-from tools.records.summary import LoopSummary, Summary
+from tools.records.summary import LoopSummary, Scores
 
 _MOST_VECTOR_POINTS = 1500
 
 
-def errors(summary: Summary) -> Figure:
-    same_as_parent = () if summary.selected_loop else ("sham", "refined")
-    names = [name for name in MODELS if name in summary.test and name not in same_as_parent]
+def errors(test: Mapping[str, Scores], changed: bool) -> Figure:
+    same_as_parent = () if changed else ("sham", "refined")
+    names = [name for name in MODELS if name in test and name not in same_as_parent]
     figure, axes = panel()
     for row, name in enumerate(names):
-        scores, colour = summary.test[name], {"parent": INK, "sham": SHAM, "refined": REFINED}.get(name, PARENT)
+        scores, colour = test[name], {"parent": INK, "sham": SHAM, "refined": REFINED}.get(name, PARENT)
         if scores.mae_interval:
             axes.plot(scores.mae_interval, [row, row], color=colour, linewidth=2, alpha=0.45, solid_capstyle="round")
         axes.plot(scores.mae, row, "o", color=colour)

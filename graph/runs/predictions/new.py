@@ -4,30 +4,33 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from graph.runs.folder import RunFolder, weights_file
-from graph.runs.predictions.files import CALIBRATION, Calibration, digest, read_predictions, read_regions, read_split
+from graph.runs.predictions.files import CALIBRATION, PREDICTIONS, Calibration, digest, read_controls, read_regions
+from graph.runs.predictions.people import RELATIVE, SEEN, correct_gaps, counted_as_controls, place_scans
 from graph.runs.predictions.table import (
     Comparison,
-    adjustment_notes,
-    compare,
+    compare_models,
+    flag_notes,
     gap_notes,
     predict_ages,
     prediction_table,
-    range_notes,
+    with_corrections,
 )
+from graph.runs.spreadsheet import to_tsv
 from graph.settings import INVENTED, Settings, Tree
 from model.cohort.align import align_regions
 from model.cohort.cohort import Cohort, Exclusion
-from model.cohort.ids import subject_key
 from model.cohort.load import load_cohort
 from model.cohort.settings import CohortSettings
 from model.errors import InputError
 from model.predictors.network import Network
+from tools.gaps import likeness
 
-SEEN = ("train", "validation")  # validation chose the refined model
-RELATIVE = "relative"
+FEWEST_AT_A_SITE = 5  # to judge a site apart from the others
+MOST_AVERAGED = 200  # scans, which bounds memory
 
 
 @dataclass(frozen=True)
@@ -38,36 +41,113 @@ class Prediction:
     notes: tuple[str, ...]
 
 
-def predict_cohort(run: Path, path: Path, reading: Tree, predictor: str | None, other_study: bool) -> Prediction:
-    """With `other_study`, an id or a site's name that the run also had is a coincidence."""
+@dataclass(frozen=True)
+class Request:
+    """What `predict` is told beside the run and the cohort. `graph.api.predict` describes each."""
+
+    reading: Tree
+    predictor: str | None = None
+    other_study: bool = False
+    controls: str | None = None
+    allow_unlike: bool = False
+    out: Path | None = None
+    overwrite: bool = False
+
+
+def predict_cohort(run: Path, path: Path, request: Request) -> Prediction:
     folder = RunFolder.open(run)
     if (summary := folder.summary) is None or not folder.has(CALIBRATION):
         raise InputError(f"{run} has no {CALIBRATION}, so it has not finished. Finish it with run --resume.")
-    settings, calibration = _settings(folder, predictor), folder.read(CALIBRATION, Calibration)
-    declared = _reading(settings.reading, reading)
+    settings, calibration = _settings(folder, request.predictor), folder.read(CALIBRATION, Calibration)
+    declared = _reading(settings.reading, request.reading)
+    cohort = align_regions(load_cohort(path, declared, require_age=False), read_regions(folder))
+    if out := request.out:
+        inputs = (
+            path,
+            declared.table,
+            declared.regions,
+            settings.cohort,
+            settings.reading.table,
+            settings.reading.regions,
+        )
+        _check_out(out, request.overwrite, [*filter(None, inputs), *map(Path, cohort.files)])
+    if declared.values is None:
+        _refuse_other_scale(path, cohort, calibration)
     parent = _network(folder, 0, settings, calibration)
     refined = _network(folder, summary.selected_loop, settings, calibration) if summary.selected_loop else parent
     refined.encoder = parent.encoder  # no training changes it, so each scan is encoded once
+    outlying = _outlying(path, cohort, folder, parent.encoder.baseline.numpy(), calibration, request.allow_unlike)
 
-    cohort = align_regions(load_cohort(path, declared, require_age=False), read_regions(folder))
-    if declared.values is None:
-        _refuse_other_scale(path, cohort, calibration)
-    scans = cohort.scans.assign(split="new" if other_study else _places(cohort.scans, folder))
-    models = [model for model in calibration.gap_models if not (other_study and "site" in model.offsets)]
-    invented = summary.invented or cohort.invented
-    table = prediction_table(scans, *predict_ages(parent, refined, cohort), models, invented)
+    ages, invented = predict_ages(parent, refined, cohort), summary.invented or cohort.invented
+    places = place_scans(folder, cohort, ages, request.other_study)
+    table = prediction_table(cohort.scans.assign(split=places["split"]), ages, outlying, calibration, invented)
+    offered = counted_as_controls(table, request.controls, settings.split.controls) & (request.allow_unlike | ~outlying)
+    elsewhere = request.other_study or request.controls is not None
+    gaps, controls, sites = correct_gaps(table.assign(**places), read_controls(folder), offered, elsewhere)
+    table["extrapolated"] |= gaps.pop("beyond")
+    table = with_corrections(table, gaps)
     notes = (
         *([INVENTED] if invented else []),
         *cohort.notes,
-        *_cohort_notes(cohort, table, settings.reading, declared),
-        *gap_notes(table, models),
-        *adjustment_notes(table, scans, settings.split.controls),
-        *range_notes(table, calibration.training_ages),
+        *_cohort_notes(cohort, places, settings.reading, declared),
+        *gap_notes(table, controls, request.controls or settings.split.controls),
+        *sites,
+        *flag_notes(table, calibration.training_ages),
     )
     if summary.stop_reason == "no_signal":
         notes += ("This run's model predicts age no better than chance, so its gaps mean nothing.",)
+    if out:
+        RunFolder(out.parent).write_bytes(out.name, to_tsv(table, "," if out.suffix.lower() == ".csv" else "\t"))
     unseen = table[~table["split"].isin([*SEEN, RELATIVE])]
-    return Prediction(table, compare(unseen, settings.seed), cohort.excluded, notes)
+    return Prediction(table, compare_models(unseen, settings.seed), cohort.excluded, notes)
+
+
+def _check_out(out: Path, overwrite: bool, inputs: list[Path]) -> None:
+    """Beside an input or in a run's folder, only a table that `predict` wrote earlier may be replaced."""
+    if out.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
+        raise InputError(f"{out}: predictions are written as text. Give an --out that ends in .tsv or .csv.")
+    if out.is_dir():
+        raise InputError(f"{out} exists, and is a folder. Give another --out.")
+    if not out.exists():
+        return
+    around = {*out.resolve().parents, *out.absolute().parents}
+    in_run = any((each / name).is_file() for each in around for name in ("run.json", "study.json", "fold-1/run.json"))
+    in_cohort = any((each if each.is_dir() else each.parent).resolve() in around for each in inputs)
+    with out.open("rb") as file:
+        earlier = b"parent_predicted_age" in file.readline(2**12) and not (in_run and out.resolve().name == PREDICTIONS)
+    if any(each.exists() and out.samefile(each) for each in inputs) or ((in_run or in_cohort) and not earlier):
+        raise InputError(f"{out} belongs to a run or a cohort, and is never overwritten. Give another --out.")
+    if not overwrite:
+        raise InputError(f"{out} exists. Give another --out, or pass --overwrite.")
+
+
+def _outlying(
+    path: Path, cohort: Cohort, folder: RunFolder, mean: np.ndarray, calibration: Calibration, allowed: bool
+) -> pd.Series:
+    """Odd scans are flagged. A cohort or a site that is unlike the training scans is refused, unless allowed."""
+    described, typical = (
+        likeness.describe(cohort.matrices, mean),
+        calibration.typical or likeness.typical_from_mean(mean),
+    )
+    outlying, regions = likeness.outlying(described, typical), folder.manifest.regions
+    sites = cohort.scans.groupby("site").indices if "site" in cohort.scans else {}
+    batches = {
+        f"the scans of {site}": rows for site, rows in sites.items() if FEWEST_AT_A_SITE <= len(rows) < len(cohort)
+    }
+    for name, rows in ({"these scans": np.arange(len(cohort))} | batches).items():
+        sample = cohort.matrices[rows[:: 1 + len(rows) // MOST_AVERAGED]]
+        average = np.where(np.isnan(sample), mean, sample).mean(0)
+        causes = [
+            *likeness.differences(described.iloc[rows], typical),
+            *likeness.misplaced(average, len(sample), mean, regions),
+        ]
+        if causes and not allowed:
+            raise InputError(
+                f"{path}: {name} are unlike those that the model was trained on: {causes[0]}. Check --regions, "
+                "--values and how they were extracted. If they are as you mean them to be, pass --allow-unlike."
+            )
+        outlying.iloc[rows] |= bool(causes)
+    return outlying
 
 
 def _settings(folder: RunFolder, predictor: str | None) -> Settings:
@@ -103,21 +183,6 @@ def _refuse_other_scale(path: Path, cohort: Cohort, calibration: Calibration) ->
             )
 
 
-def _places(scans: pd.DataFrame, folder: RunFolder) -> list[str]:
-    """Where the run had each scan's person. Relatives have alike brains, so they are no fair test either."""
-    known = {subject_key(row.subject): row.split for row in read_split(folder).itertuples()}
-    places = scans["subject"].map(subject_key).map(known)
-    if "family" not in scans:
-        return list(places.fillna("new"))
-    families = scans["family"].map(subject_key, na_action="ignore")
-    own = read_predictions(folder).reindex(columns=["family", "split"])
-    seen = {*families[places.isin(SEEN)].dropna(), *map(subject_key, own["family"][own["split"].isin(SEEN)].dropna())}
-    related = families.isin(seen)
-    return [
-        place if pd.notna(place) else RELATIVE if kin else "new" for place, kin in zip(places, related, strict=True)
-    ]
-
-
 def _network(folder: RunFolder, loop: int, settings: Settings, calibration: Calibration) -> Network:
     name = weights_file(loop)
     if digest(folder, name) != calibration.weights.get(name):
@@ -125,7 +190,7 @@ def _network(folder: RunFolder, loop: int, settings: Settings, calibration: Cali
     return folder.network(name, settings, settings.discovery_seeds)
 
 
-def _cohort_notes(cohort: Cohort, table: pd.DataFrame, trained: CohortSettings, read: CohortSettings) -> Iterator[str]:
+def _cohort_notes(cohort: Cohort, places: pd.DataFrame, trained: CohortSettings, read: CohortSettings) -> Iterator[str]:
     if {trained.global_signal_regression, read.global_signal_regression} == {True, False}:
         yield "The global signal was regressed out of only one of the two cohorts, so predictions may be far off."
     limit = trained.max_fd
@@ -133,12 +198,14 @@ def _cohort_notes(cohort: Cohort, table: pd.DataFrame, trained: CohortSettings, 
         yield f"Scans with more motion than the run allowed: {moved}. Leave them out with --max-fd {limit:g}."
     if unknown := int(cohort.scans["age"].isna().sum()):
         yield f"Scans with no exact age, which get no gap: {unknown}."
-    if related := table["subject"][table["split"] == RELATIVE].nunique():
+    if related := places["subject"][places["split"] == RELATIVE].nunique():
         yield (
             f"Relatives of people in training or validation, who are left out of the comparison: {related}. "
             "If the family ids match only by chance, pass --other-study."
         )
-    if shared := table["subject"][~table["split"].isin(["new", RELATIVE])].nunique():
+    if renamed := places["subject"][places["renamed"]].nunique():
+        yield f"{renamed} people have a scan that the run had under another id, and `split` says where."
+    if shared := places["subject"][~places["split"].isin(["new", RELATIVE]) & ~places["renamed"]].nunique():
         yield (
             f"{shared} people have the id of someone in the run, and `split` says where. "
             "If they are other people, pass --other-study."

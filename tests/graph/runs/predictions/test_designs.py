@@ -10,11 +10,11 @@ from graph.runs.folder import RunFolder
 from tests.servers.papers import paper
 
 
-def test_the_smallest_cohort_runs_and_corrects_nothing(invented, run_on, tmp_path):
+def test_the_smallest_cohort_runs_and_says_that_its_correction_is_rough(invented, run_on, tmp_path):
     cohort = invented(15)
-    assert "No gap is corrected" in run_on(replace(cohort, scans=cohort.scans[["subject", "age"]]), "--loops", 0)
+    assert "So few give a rough fit" in run_on(replace(cohort, scans=cohort.scans[["subject", "age"]]), "--loops", 0)
     table = api.Run(tmp_path / "run").predictions
-    assert table["gap"].notna().sum() == 4 and table["gap_corrected"].isna().all()
+    assert table["gap_corrected"].notna().sum() == 4 and table["centile"].isna().all()
 
 
 def test_one_age_for_all_is_refused_before_training(invented, run_on, tmp_path):

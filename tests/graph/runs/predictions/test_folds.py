@@ -1,13 +1,15 @@
+import json
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from agents.readers.local.reader import LocalReader
 from graph import api
 from graph.launch import Launcher
-from graph.runs.folds import FoldsFolder, promotion_rates
+from graph.runs.folds import FoldsFolder, fold_of_each, promotion_rates
 from graph.runs.predictions.files import read_predictions
 from graph.settings import resolve
 from graph.steps import Steps
@@ -45,13 +47,29 @@ def test_folds_resume_and_give_everyone_an_honest_gap(invented, small, command, 
     assert table["gap_adjusted"].notna().all() and not table["in_training"].any()
     assert Counter(table.query("split == 'others'")["fold"]) == {1: 20, 2: 20, 3: 20}
     for number, fold in enumerate(folds, 1):
-        own, rest = table[table["fold"] == number], table.query(f"fold != {number} and split == 'test'")
+        own = table[table["fold"] == number]
         assert set(fold["split"][own.index]) == {"test", "others"}
         np.testing.assert_allclose(own["gap"], fold["gap"][own.index])
-        line = np.polyval(np.polyfit(rest["age"], rest["gap"], 1), own["age"])
-        np.testing.assert_allclose(own["gap_corrected"], own["gap"] - line, atol=1e-6)
-    assert folder.pooled.out_of_fold.refined_mae == pytest.approx(table.query("split == 'test'")["gap"].abs().mean())
+    controls, pooled = table.query("split == 'test'"), folder.pooled
+    assert abs(controls["gap_corrected"].mean()) < 0.1
+    assert pooled.out_of_fold.brain_age_mae == pytest.approx(controls["gap"].abs().mean())
+    for name in ("mean", "site_only", "ridge", "refined"):
+        each = [(fold.summary.test[name].mae, fold.summary.test_scans) for fold in folder.folds]
+        assert pooled.test[name].mae == pytest.approx(
+            np.average(*np.transpose(each)[:1], weights=np.transpose(each)[1]), abs=1e-4
+        )
+    page = (folder.path / "report.html").read_text()
+    assert "Tuned ridge" in page and "=patient minus control" in page and 'href="fold-3/report.html"' in page
+    assert json.loads(command("compare", folder.path, "--json"))["groups"][0]["difference"] == pytest.approx(10, abs=1)
     assert "fold-1" in command("trace", folder.path, status=2)
+
+
+def test_with_folds_by_site_patients_get_the_model_that_their_sites_controls_get():
+    scans = pd.DataFrame({"subject": list("abcdefg"), "age": range(7), "site": list("xyxxyyz")})
+    splits = (["test", "train", *["others"] * 5], ["train", "test", *["others"] * 5])
+    tables = [scans.assign(split=each) for each in splits]
+    assert list(fold_of_each(tables, by_site=True)) == [0, 1, 0, 0, 1, 1, 0]
+    assert list(fold_of_each(tables, by_site=False)) == [0, 1, 0, 1, 0, 1, 0]
 
 
 def test_a_promotion_counts_only_in_a_fold_whose_result_has_it(demo_run):

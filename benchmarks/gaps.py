@@ -1,0 +1,79 @@
+"""Are the gaps sound? `python -m benchmarks.gaps YEARS AGE AGE RUN [RUN ...]`, for finished runs of one cohort.
+
+YEARS of ageing are added to the test scans, and the two AGEs divide them into three bands. For a set of folds, labels
+are drawn at random in place of that.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import stats
+
+from graph.runs.folder import RunFolder, weights_file
+from graph.runs.inputs import read_cohort
+from graph.runs.predictions.files import read_controls, read_predictions
+from tools.gaps.groups import Question, compare_gaps
+from tools.gaps.norm import corrected
+
+DRAWS = 200
+
+
+def rises(run: RunFolder, years: float) -> pd.DataFrame:
+    """How far each age rises in each test scan, when the cohort's own pattern of ageing within sites is added."""
+    settings, summary = run.manifest.settings, run.summary
+    cohort, test = read_cohort(settings), (read_predictions(run)["split"] == "test").to_numpy()
+    network = run.network(weights_file(summary.selected_loop), settings, settings.discovery_seeds)
+    matrices = np.where(np.isnan(cohort.matrices), network.encoder.baseline.numpy(), cohort.matrices)
+    sites = cohort.scans.get("site", np.zeros(len(cohort)))
+    ages = cohort.ages - cohort.scans.groupby(sites)["age"].transform("mean").to_numpy()
+    pattern = np.tensordot(ages / (ages @ ages), matrices, 1)
+    before, after = (torch.tensor((matrices[test] + each * pattern).clip(-1, 1)).float() for each in (0, years))
+    models = {"predicted_age": network, "brain_age": network.straightened()}
+    found = {name: (model.predict(after) - model.predict(before)).mean(0).numpy() for name, model in models.items()}
+    return pd.DataFrame(found).assign(age=cohort.ages[test])
+
+
+def held_out(run: RunFolder) -> pd.DataFrame:
+    """The test split's gaps, corrected on the other controls alone."""
+    test, controls = read_predictions(run).query("split == 'test'"), read_controls(run)
+    return test.assign(**corrected(test, controls[~controls["subject"].isin(test["subject"])]))
+
+
+def report_run(run: RunFolder, years: float, edges: list[float]) -> None:
+    added, test = rises(run, years), held_out(run)
+    medians = added.groupby(np.digitize(added.pop("age"), edges)).median().astype(float).round(1).to_dict("list")
+    bands = test.groupby(np.digitize(test["age"], edges))["gap_corrected"].agg(["mean", "sem"]).round(1)
+    errors = {name: round(run.summary.test[name].mae, 3) for name in ("refined", "brain_age")}
+    print(run.path, "MAE", errors, "rise", medians, "corrected gap and its SE", bands.to_numpy().tolist())
+    for gap in ("gap", "gap_corrected") if "site" in test else ():
+        sites = [values for _, values in test.groupby("site")[gap]]
+        share = 1 - sum(each.var(ddof=0) * len(each) for each in sites) / test[gap].var(ddof=0) / len(test)
+        chance, p = (len(sites) - 1) / (len(test) - 1), stats.f_oneway(*sites).pvalue
+        print(f"    site explains {share:.2f} of {gap}; chance gives {chance:.2f}, and p = {p:.2f}")
+
+
+def report_folds(folder: RunFolder) -> None:
+    """The regression is linear, so an interval covers a planted effect as often as it covers zero without one."""
+    table, rng = read_predictions(folder).query("split == 'test'"), np.random.default_rng(0)
+    rank, sites = table["age"].rank(pct=True), pd.factorize(table.get("site", table["split"]))[0]
+    chances = {
+        "even": lambda: 0.5,
+        "by site and age": lambda: stats.logistic.cdf(rng.normal(0, 1.5, sites.max() + 1)[sites] + 4 * (rank - 0.5)),
+        "oldest fifth": lambda: 0.5 * (rank > 0.8),
+        "youngest fifth": lambda: 0.5 * (rank < 0.2),
+    }
+    for name, chance in chances.items():
+        rejected = 0
+        for _ in range(DRAWS):
+            drawn = table.assign(group=np.where(rng.random(len(table)) < chance(), "drawn", "control"))
+            rejected += compare_gaps(Question.of(drawn, "group", "control"), drawn[[]]).groups[0].p < 0.05
+        print(folder.path, f"labels {name}: rejected in {rejected / DRAWS:.1%}")
+
+
+if __name__ == "__main__":
+    years, *edges = map(float, sys.argv[1:4])
+    for each in (RunFolder(Path(name)) for name in sys.argv[4:]):
+        report_folds(each) if each.has("folds.json") else report_run(each, years, edges)

@@ -1,0 +1,1 @@
+"""Brain-age gaps: their correction on controls, and what can be concluded from them."""
