@@ -6,6 +6,7 @@ Scans pinned to the test split have no say in how the others are read.
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 import numpy as np
@@ -101,7 +102,11 @@ def convert_to_r(
 def _refuse_impossible_edges(scans: list[ScaleClues], scale: Values, tangent: bool) -> None:
     worst = max(scans, key=lambda one: one.largest)
     if worst.largest > (1 + ROUNDING if scale == "r" else LARGEST_Z):
-        remedy = "Correct the file, or pass --values z." if worst.largest <= LARGEST_Z else _SAVE_CORRELATIONS
+        remedy = (
+            "Correct the file, or pass --values z if every scan is Fisher z."
+            if worst.largest <= LARGEST_Z
+            else _SAVE_CORRELATIONS
+        )
         expected = "Pearson r" if scale == "r" else "Pearson r or Fisher z"
         raise InputError(f"{worst.name}: expected {expected}, and found an edge of {worst.largest:.4g}. {remedy}")
     extreme = [one for one in scans if one.extreme > MOST_EXTREME] if scale == "z" and not tangent else []
@@ -171,15 +176,23 @@ def _without_edges_above_one(scans: list[ScaleClues], log: Log) -> Values:
 
 
 def _refuse_mixture(scans: list[ScaleClues]) -> None:
-    """Among scans in z, the strongest edges lie as often just above 1 as just below. Scans in r stop at 1."""
+    """Scans in r among scans in z, with no site to part them, show in two ways.
+
+    Their strongest edges crowd just below 1, where z's lie as often just above. Or they come in one long stretch.
+    """
     above = [one.largest for one in scans if one.beyond]
     below = [one for one in scans if one.largest > 0.85 and not one.beyond]
     just_above = sum(largest < 1.15 for largest in above)
-    if np.median(above) > 1.2 and bdtr(just_above, just_above + len(below), 0.4) < 1e-3:
-        raise InputError(
-            f"{below[0].name}: the scans seem to be on different scales. The edges of {len(above)} pass 1, as Fisher z "
-            f"does, while those of {len(below)}, this one among them, stop just short of it, as r does. {_ONE_SCALE}"
-        )
+    if not (np.median(above) > 1.2 and bdtr(just_above, just_above + len(below), 0.4) < 1e-3):
+        stretches = [list(own) for beyond, own in groupby(scans, lambda one: one.beyond) if not beyond]
+        below = max(stretches, key=len, default=[])
+        chance = 1 - (len(above) + 1) / (len(scans) - len(below) + 2)
+        if len(below) < 10 or len(scans) * chance ** len(below) > 1e-6:
+            return
+    raise InputError(
+        f"{below[0].name}: the scans seem to be on different scales. The edges of {len(above)} pass 1, as Fisher z "
+        f"does, while those of {len(below)}, this one among them, stop short of it, as r does. {_ONE_SCALE}"
+    )
 
 
 def _refuse_unlike_sites(clues: list[ScaleClues]) -> None:

@@ -146,6 +146,11 @@ def test_a_site_that_could_be_on_either_scale(study):
     assert study.load(values="z").stored_as == "Fisher z"
 
 
+def test_a_stretch_of_scans_that_could_be_on_either_scale(study):
+    study.grow().z[20:40] *= 0.5
+    study.plain(study.z).refuses("scan 21: the scans seem to be on different scales")
+
+
 def test_a_site_with_another_kind_of_connectivity(study):
     study.grow().r[:20] *= np.where(np.eye(24), 1, 0.15)
     study.plain(site=np.repeat(list("abc"), 20)).refuses("sites seem to be on different scales.* at a")
