@@ -18,24 +18,27 @@ CASES = [
     ("stack", 1_000, 400),
     ("npy", 10_000, 100),
     ("tsv", 10_000, 100),
-    ("tsv", 1_000, 400),
+    ("tsv", 100, 400),
 ]
 
 
 def write(folder: Path, form: str, scans: int, regions: int) -> None:
-    """Every scan is the same matrix, which costs the reader as much as different ones."""
-    matrix = np.corrcoef(np.random.default_rng(0).normal(size=(regions, 200))).astype(np.float32)
-    (folder / "scans.csv").write_text("subject,age\n" + "".join(f"{row},{20 + row % 60}\n" for row in range(scans)))
+    """A stack has a matrix for each person. Files are 1,000 people's sessions, and one person's are all one file."""
+    rng, people = np.random.default_rng(0), scans if form == "stack" else min(scans, 1_000)
+    rows = (f"{row % people},{row // people},{20 + row % people % 60 + row // people}\n" for row in range(scans))
+    (folder / "scans.csv").write_text("subject,session,age\n" + "".join(rows))
+    matrices = (np.corrcoef(rng.normal(size=(regions, 50))).astype(np.float32) for _ in range(people))
     if form == "stack":
-        np.save(folder / "matrices.npy", np.broadcast_to(matrix, (scans, regions, regions)))
+        np.save(folder / "matrices.npy", np.fromiter(matrices, (np.float32, (regions, regions)), people))
         return
-    first = folder / f"sub-0_task-rest_relmat.{form}"
-    if form == "npy":
-        np.save(first, matrix)
-    else:
-        np.savetxt(first, matrix, fmt="%.10f", delimiter="\t")
-    for row in range(1, scans):
-        (folder / f"sub-{row}_task-rest_relmat.{form}").hardlink_to(first)
+    for person, matrix in enumerate(matrices):
+        first, *later = (folder / f"sub-{person}_ses-{at}_task-rest_relmat.{form}" for at in range(scans // people))
+        if form == "npy":
+            np.save(first, matrix)
+        else:
+            np.savetxt(first, matrix, fmt="%.10f", delimiter="\t")
+        for path in later:
+            path.hardlink_to(first)
 
 
 def measure(folder: Path) -> str:

@@ -42,7 +42,9 @@ def split_id(name: str) -> tuple[str, str | None]:
     name = _RUN_IN_ID.sub("", name)
     visit = _VISIT_IN_ID.search(name)
     person = _VISIT_IN_ID.sub("", name, count=1).strip("-_ ./")
-    return (person, visit[1] or visit[2]) if visit and person else (name, None)
+    if visit and person and (visit[1] or re.search(r"\d", person)):  # in `NYU_TP12`, the number is the person
+        return person, visit[1] or visit[2]
+    return name, None
 
 
 def mentioned_ids(name: str, subjects: Set[str]) -> Iterator[tuple[int, str, tuple[int, int]]]:

@@ -169,7 +169,7 @@ def age_of(scan: Scan) -> float | None:
 def refuse_impossible_ages(scans: list[Scan]) -> None:
     """One impossible age is a slip, and is excluded. Many mean another unit, or another measure."""
     known = [(scan, age) for scan in scans if (age := number(scan.cells.get("age", ""))) is not None]
-    known = [(scan, age) for scan, age in known if age not in MISSING_CODES]
+    known = [(scan, age) for scan, age in known if age not in MISSING_CODES and np.isfinite(age)]
     if not known:
         return
     ages = np.array([age for _, age in known])

@@ -86,8 +86,8 @@ def read_text(path: Path) -> str:
         content = b"" if path.stat().st_size > MOST_TEXT_BYTES else stream.read(MOST_TEXT_BYTES + 1)
         if max(len(content), path.stat().st_size) > MOST_TEXT_BYTES:
             raise InputError(f"{path}: the limit for a text file is {MOST_TEXT_BYTES >> 20} MB. Save it as .npy.")
-        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-        if "\0" in text:
+        text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup if content else ""
+        if text is None or "\0" in text:
             raise ValueError("it is binary")
         return text
 
@@ -120,6 +120,14 @@ def number(cell: str) -> float | None:
     """With a decimal point or a decimal comma. Nothing here is large enough for a thousands separator."""
     text = (cell if cell.isascii() else unicodedata.normalize("NFKC", cell)).strip().replace("\u2212", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def is_units_row(rows: list[Row]) -> bool:
+    """Whether the first row below a header has only dashes, or words above numbers."""
+    if len(rows) < 2:
+        return False
+    pairs = [(top, cell) for top, cell in zip(rows[0].cells, rows[1].cells, strict=False) if top.strip("-")]
+    return all(number(top) is None and number(cell) is not None for top, cell in pairs)
 
 
 def heading(cell: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from os import walk
 from pathlib import Path
 
@@ -22,7 +23,7 @@ _NOT_A_SCAN = re.compile(r"readme|_dseg\.|_sessions\.|_scans\.|coord|xyz|region_
 @dataclass(frozen=True)
 class Folder:
     root: Path
-    _dated: dict[Path, list[dict[str, str]]] = field(default_factory=dict)
+    _dates: dict[Path, dict[tuple[str, str], str]] = field(default_factory=dict)
 
     @cached_property
     def files(self) -> list[Path]:
@@ -106,18 +107,22 @@ class Folder:
         for top in (self.root, table.parent):
             own = top / person / visit / f"{person}_{visit}_scans.tsv"
             for path in (top / person / f"{person}_sessions.tsv", own, top / "sessions.tsv"):
-                for row in self._dated_rows(path):
-                    who = subject_key(row.get("participant_id", subject)), session_key(row.get("session_id", session))
-                    if who == (subject_key(subject), session_key(session)) and not is_empty(row["acq_time"]):
-                        return row["acq_time"]
+                for key in product((subject_key(subject), ""), (session_key(session), "")):
+                    if date := self._dates_in(path).get(key):
+                        return date
         return None
 
-    def _dated_rows(self, path: Path) -> list[dict[str, str]]:
-        if path not in self._dated:
-            rows = [row.cells for row in read_sheets(path)[0]] if path.is_file() else []
-            named = (dict(zip(rows[0], row, strict=False)) for row in rows[1:])
-            self._dated[path] = [row for row in named if "acq_time" in row]
-        return self._dated[path]
+    def _dates_in(self, path: Path) -> dict[tuple[str, str], str]:
+        """By the keys of the subject and the session, which are empty where the file's name gives them."""
+        if path not in self._dates:
+            cells = [row.cells for row in read_sheets(path)[0]] if path.is_file() else []
+            rows = (dict(zip(cells[0], row, strict=False)) for row in cells[1:])
+            self._dates[path] = {
+                (subject_key(row.get("participant_id", "")), session_key(row.get("session_id"))): row["acq_time"]
+                for row in rows
+                if not is_empty(row.get("acq_time", ""))
+            }
+        return self._dates[path]
 
     def _named(self, pattern: str) -> list[Path]:
         found = [path for path in self.files if re.match(pattern, path.name.lower()) and extension(path) in _TABLES]

@@ -136,7 +136,7 @@ def _grid(path: Path, lines: list[Line], last: list[str]) -> Stored:
     header = _header(lines[start - 1].cells if start else [], len(last))
     above = lines[start - 2] if start > 1 else None
     if header and above and len(last) > 3 and not above.is_comment and _header(above.cells, len(last)):
-        if len(set(filter(None, header[1:]))) > 1:
+        if not _are_units(header[skip:]) or len(set(above.cells)) < len(above.cells):
             raise InputError(f"{path}, line {above.number}: expected one header row, and found two. Keep the names.")
         header = _header(above.cells, len(last))  # the row below it gives the unit
     if header[skip : skip + 1] == ["Sub-brick"]:  # 3dROIstats counts the volumes
@@ -178,6 +178,12 @@ def _header(cells: list[str], width: int) -> list[str]:
     if len(names) not in (width, width - 1) or sum(map(bool, names)) < width - 2:
         return []
     return [""] * (width - len(names)) + names
+
+
+def _are_units(cells: list[str]) -> bool:
+    """Short or repeated words, where names would be longer and distinct."""
+    brief = len(set(cells)) < len(cells) or all(len(cell) <= 4 for cell in cells)
+    return brief and not re.search(r"\d", "".join(cells))
 
 
 def _labels(cells: Sequence[str]) -> Labels | None:

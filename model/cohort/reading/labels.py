@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from model.cohort.reading.files import Row, check_size, heading, is_empty, number, read_sheets
+from model.cohort.reading.files import Row, check_size, heading, is_empty, is_units_row, number, read_sheets
 from model.errors import InputError, some
 
 # In order of preference. Any other column is kept under its own name.
@@ -39,7 +39,7 @@ def read_labels(path: Path) -> pd.DataFrame:
     if headers:
         top = max(headers, key=lambda row: sum(map(bool, row.cells)))
         header, rows = top.cells, [row for row in rows if row.line > top.line and row.cells != top.cells]
-        if rows and "mm" in (units := set(map(heading, rows[0].cells))) and not any(map(str.isdigit, units)):
+        if is_units_row(rows):
             rows = rows[1:]
     else:
         header, rows = _headerless(path, rows)

@@ -1,7 +1,8 @@
 """Telling who is who: one person must have one id, and one id must be one person."""
 
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
@@ -37,11 +38,14 @@ _OWN_IDS = "Correct it, or give different people different ids."
 def harmonise(scans: list[Scan], training: bool, log: Log) -> list[Scan]:
     """One spelling for each id, sex and split. Refuses a table that contradicts itself."""
     spellings: dict[tuple[str, str], str] = {}
+    kin = Counter(family for family, _ in {(scan.cells.get("family"), scan.subject) for scan in scans})
+    no_family = {code for code in ("0", "-1", "-9", "999") if kin[code] > 10}  # as PLINK and HCP write it
     result = []
     for scan in scans:
-        cells = dict(scan.cells)
+        cells = {column: cell for column, cell in scan.cells.items() if column != "family" or cell not in no_family}
         for column in cells.keys() & {"subject", "family", "site", "group"}:
-            key = subject_key(cells[column]) if column in ("subject", "family") else cells[column].casefold()
+            text = unicodedata.normalize("NFKC", cells[column])
+            key = subject_key(text) if column in ("subject", "family") else text.casefold().rstrip(".")
             cells[column] = spellings.setdefault((column, key), cells[column])
         if "sex" in cells:
             cells["sex"] = _SEXES.get(cells["sex"].casefold(), cells["sex"])
@@ -79,7 +83,8 @@ def _refuse_contradictions(scans: list[Scan]) -> None:
             who = scan.cells[unit]
             remedy = f"Keep all of a {unit}'s scans in one split."
             agree((unit, who), scan.cells.get("split"), scan, f"{unit} {who} is in two splits", remedy)
-        agree(("sex", scan.subject), scan.cells.get("sex"), scan, f"{scan.subject} has two sexes")
+        if (sex := scan.cells.get("sex", "")) in ("F", "M", "0", "1", "2"):
+            agree(("sex", scan.subject, sex.isdigit()), sex, scan, f"{scan.subject} has two sexes")
         visit = scan.subject, session_key(scan.session)
         remedy = _OWN_IDS if scan.session else "Add a `session` column, or give different people different ids."
         agree(("site", visit), scan.cells.get("site"), scan, f"one visit of {scan.name} is at two sites", remedy)

@@ -13,7 +13,16 @@ import numpy as np
 from model.cohort.cohort import CONTROLS
 from model.cohort.ids import session_key, subject_key
 from model.cohort.reading import ages
-from model.cohort.reading.files import Row, check_size, heading, is_empty, number, read_json, read_named_sheets
+from model.cohort.reading.files import (
+    Row,
+    check_size,
+    heading,
+    is_empty,
+    is_units_row,
+    number,
+    read_json,
+    read_named_sheets,
+)
 from model.cohort.reading.records import Log, Scan
 from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
@@ -93,7 +102,7 @@ def _read(path: Path, key: str, sidecar: dict[str, Any], settings: CohortSetting
                 "Put quotes around any value that has the delimiter in it."
             )
         cells += [""] * (len(header) - len(cells))
-    units = rows.pop(0).cells if rows and _are_units(rows[0].cells) else [""] * len(header)
+    units = rows.pop(0).cells if is_units_row(rows) or (rows and _describes(rows[0].cells)) else [""] * len(header)
     found = _find_columns(path, header, rows, settings)
 
     @cache
@@ -190,8 +199,8 @@ def _is_remark(cells: list[str]) -> bool:
     return lone or heading(cells[0]) in ("total", "mean", "average")
 
 
-def _are_units(cells: list[str]) -> bool:
-    """A row of units under the header, or of descriptions, as the NIMH Data Archive writes."""
+def _describes(cells: list[str]) -> bool:
+    """Whether this is a row of descriptions with a unit of age among them, as the NIMH Data Archive writes."""
     return all(number(cell) is None for cell in cells) and any(
         ages.unit_in(cell) for cell in cells if cell not in "MWD"
     )

@@ -261,7 +261,7 @@ def test_a_bad_cell_is_named(study):
     [
         ("a,b,c,d\n#DIV/0!,.1,.2,.3\n", "line 2: expected a number, and found '#DIV/0!'"),
         ("a,b,c,d\nabout 1,.1,.2,.3\n", "line 2: expected a number, and found 'about 1'"),
-        ("a,b,c,d\ne,f,g,h\n", "line 1: expected one header row"),
+        ("a,b,c,d\nInsula,Pons,Cuneus,Vermis\n", "line 1: expected one header row"),
     ],
 )
 def test_a_bad_first_row_is_not_taken_for_the_header(study, top, message):

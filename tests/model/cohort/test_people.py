@@ -177,3 +177,12 @@ def test_other_columns_are_kept_and_leave_the_fingerprint_alone(study):
     again = load_cohort(study.folder / "saved")
     pd.testing.assert_frame_equal(again.scans, cohort.scans)
     assert list(again.regions["name"]) == study.names
+
+
+def test_a_code_for_no_family_and_other_spellings_of_a_site(study):
+    scans = (
+        study.plain(FID=[7, 7, *[0] * 18], site=["Li\u00e8ge", "Lie\u0300ge", "LI\u00c8GE", "Li\u00e8ge."] * 5)
+        .load()
+        .scans
+    )
+    assert (len(set(linked(scans))), scans["site"].nunique()) == (19, 1)

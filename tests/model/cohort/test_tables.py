@@ -21,6 +21,7 @@ REWRITES = {
     "letter case": lambda text: text.replace("subject,age,sex", "Subject,AGE,Sex").replace(",F", ",female"),
     "other names": lambda text: text.replace("subject,age,sex", "participant_id,AGE_AT_SCAN,Gender"),
     "units in the name": lambda text: text.replace("age", "Age (years)"),
+    "units": lambda text: text.replace("\n", "\n,-,\n", 1),
     "spaces": lambda text: text.replace(",", " , "),
 }
 
