@@ -126,7 +126,8 @@ class Readings:
         )
         if reading.exchanges:
             self._store.flush()
-            self._failures[part] = self._failures[part] + 1 if reading.failed else 0
+        if not reading.screened:
+            self._failures[part] = self._failures[part] + 1 if reading.failed and reading.exchanges else 0
         if self._failures[part] >= FAILURES_IN_A_ROW:
             raise Interrupted(
                 f"The reader gave no usable answer for {FAILURES_IN_A_ROW} papers in a row (last: "
