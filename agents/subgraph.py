@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
@@ -124,8 +125,11 @@ def validate(state: State, runtime: Runtime[Services]) -> None:
 
 
 def assess_scope(state: State, runtime: Runtime[Services]) -> None:
+    studies: dict[Paper, StudyScope] = {}
     for work, paper, reading in _read(state["open"], "scope", runtime.context):
-        work.studies[paper.pmid] = study = corrected(reading.scope, paper)
+        if paper not in studies:
+            studies[paper] = corrected(reading.scope, paper)
+        work.studies[paper.pmid] = study = studies[paper]
         unread = UNREAD if reading.failed else reading.screened and f"screened out unread: {reading.screened}"
         if reason := unread or runtime.context.steps.scope(work.topic, study, None):
             work.dropped[paper.pmid] = ("scope", reason)
@@ -232,6 +236,7 @@ def _match(
     return found, reason
 
 
+@lru_cache(maxsize=50_000)
 def _candidate(paper: Paper, drop: tuple[Gate, str] | None) -> Candidate:
     gate, reason = drop or (None, caution(paper))
     return Candidate(pmid=paper.pmid, title=paper.title, year=paper.year, dropped_at=gate, reason=reason)

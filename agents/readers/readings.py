@@ -4,8 +4,9 @@ import logging
 import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 from agents.readers.findings_file import FindingsFile
 from agents.readers.reader import AuditedReader, Reader, stopping
@@ -21,6 +22,7 @@ from tools.records.knowledge import Paper
 log = logging.getLogger(__name__)
 
 FAILURES_IN_A_ROW = 5
+BATCH, WORTH_PROCESSES, MOST_PROCESSES = 64, 1000, 8  # a process takes as long to start as 300 papers to read
 WITH_SECOND_CALLS = 1.15  # some papers get a second, short call
 
 
@@ -56,6 +58,22 @@ class Readings:
         list((self._workers.map if self.paid else map)(self._read_once, new, [part] * len(new)))
         self._store.flush()
         return [self._done[paper, part] for paper in papers]
+
+    def in_batches(self, papers: Sequence[Paper]) -> Iterator[Sequence[Paper]]:
+        """The papers, a batch at a time. If the reader computes and has much to read, it works ahead on every core."""
+        batches = [papers[start : start + BATCH] for start in range(0, len(papers), BATCH)]
+        reader = None if isinstance(self._reader, AuditedReader) else self._reader
+        unread = [[paper for paper in batch if reader and not self._is_free(paper)] for batch in batches]
+        if not reader or sum(map(len, unread)) < WORTH_PROCESSES:
+            yield from batches
+            return
+        from joblib import Parallel, cpu_count, delayed
+
+        cores = Parallel(min(cpu_count(), MOST_PROCESSES), return_as="generator")
+        for batch, answers in zip(batches, cores(delayed(_ask_all)(reader, each) for each in unread), strict=True):
+            for key, reading in answers.items():
+                self._store.put("readings", key, reading)
+            yield batch
 
     def estimate(self, papers: Sequence[Paper]) -> None:
         """Say what these papers will cost. The first is read as a trial, which finds a bad key or model at once."""
@@ -140,6 +158,11 @@ def _ask(reader: Reader, paper: Paper, part: Part) -> Reading:
     if isinstance(reader, AuditedReader):
         return reader.read(paper, part)
     return Reading(scope=reader.scope(paper)) if part == "scope" else Reading(findings=reader.findings(paper))
+
+
+def _ask_all(reader: Reader, papers: Sequence[Paper]) -> dict[str, Reading]:
+    parts = get_args(Part)
+    return {reading_key(reader.name, paper, part): _ask(reader, paper, part) for paper in papers for part in parts}
 
 
 def _forecast(papers: int, tokens: int, minutes: float, cap: int) -> str:

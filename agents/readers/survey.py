@@ -14,8 +14,6 @@ from tools.literature.validation import addresses_the_reader
 from tools.records.inquiry import Usage
 from tools.records.knowledge import Paper
 
-BATCH = 64
-
 
 def survey(
     papers: Sequence[Paper], settings: AgentSettings, on_progress: Callable[[int], object]
@@ -27,8 +25,7 @@ def survey(
     with closing(Readings(reader, settings, Store(cache_folder(settings.cache)))) as read:
         if read.paid:
             read.estimate([paper for paper in papers if not addresses_the_reader(paper)])
-        for start in range(0, len(papers), BATCH):
-            batch = papers[start : start + BATCH]
+        for batch in read.in_batches(papers):
             lines += _read(batch, read)
             on_progress(len(batch))
         return lines, read.usage

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from agents.agent import open_agent
 from agents.questions import Question, pose
 from agents.readers.findings_file import FindingsFile
+from agents.readers.survey import survey
 from agents.settings import AgentSettings
 from agents.subgraph import Steps
 from tests.servers.papers import DEFAULT_MODE, RESULT, CountingReader, paper, write_lines
@@ -241,3 +242,14 @@ def test_settings_refuse_contradictions_and_keys(fields):
 def test_settings_survive_json(settings):
     dated = settings.model_copy(update={"cutoff": date(2022, 1, 1)})
     assert AgentSettings(**json.loads(dated.model_dump_json())) == dated
+
+
+def test_reading_on_every_core_gives_the_same_lines(tmp_path, monkeypatch):
+    def lines(name):
+        return survey(PAPERS, AgentSettings(cache=tmp_path / name), lambda _: None)[0]
+
+    alone = lines("alone")
+    monkeypatch.setattr("agents.readers.readings.WORTH_PROCESSES", 1)
+    monkeypatch.setattr("agents.readers.readings.BATCH", 4)
+    monkeypatch.setattr("agents.readers.readings.MOST_PROCESSES", 2)
+    assert lines("shared") == alone and alone[0]["findings"]

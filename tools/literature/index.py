@@ -16,7 +16,7 @@ OVERSAMPLING = 8  # passages asked of Chroma for each paper wanted
 
 
 class PassageIndex:
-    """It lives in memory. Vectors are quicker to make than to load, and it is the rankings that are cached."""
+    """It lives in memory: a paper takes a millisecond to embed, and it is the rankings that are cached."""
 
     def __init__(self) -> None:
         self._vectors: dict[str, np.ndarray] = {}

@@ -67,6 +67,9 @@ class Paper(Record):
     publication_types: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # links such as RetractionIn, ExpressionOfConcernIn and ErratumIn
 
+    def __hash__(self) -> int:
+        return hash(self.pmid)  # papers key many caches, and hashing every field would be most of the agent's time
+
 
 class StudyScope(Record):
     """A reader's first answer: whom and what a paper studied."""
