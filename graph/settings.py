@@ -25,7 +25,7 @@ PRESETS: dict[Preset, Tree] = {
     "paper": {
         "model": {"architecture": "paper", "heads": 4, "width": 16, "learning_rate": 1e-3},
         "revise": {"defer_to_cohort": False},
-        "realise": {"probe_opposite": False},
+        "realise": {"paper": True, "probe_opposite": False},
     },
 }
 

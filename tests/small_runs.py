@@ -13,7 +13,15 @@ QUICK = {
     "loops": 2,
     "simulation": {"people": 160, "effect": 1.6, "artefact": 0.8},
     "model": {"seeds": 3, "heads": 1, "width": 4, "max_steps": 20, "graph_shares": [0.05]},
-    "realise": {"probe_steps": 8, "steps": 12, "rounds": 1, "portfolio": 2, "most_probed": 3},
+    "realise": {
+        "probe_steps": 8,
+        "steps": 12,
+        "rounds": 1,
+        "portfolio": 2,
+        "most_probed": 3,
+        "strong_evidence": 0.7,
+        "null_trials": 2,
+    },
 }
 
 

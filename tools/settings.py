@@ -1,8 +1,12 @@
 """The settings of explaining, revising and realising. docs/settings.md gives the reason for each default."""
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from tools.records.base import Record
+
+Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class ExplainSettings(Record):
@@ -23,7 +27,10 @@ class ReviseSettings(Record):
 
 
 class RealiseSettings(Record):
+    paper: bool = False  # the paper's own gate, portfolio and metrics
+
     budgets: tuple[PositiveFloat, ...] = Field((1.0, 0.25), min_length=1)  # tried in this order
+    reaches: tuple[Share, ...] = (0.6, 0.35)  # of the gap, tried where closing all of it does harm
     probe_steps: PositiveInt = 12
     probe_opposite: bool = True
     most_probed: PositiveInt = 12  # revisions a loop
@@ -37,8 +44,16 @@ class RealiseSettings(Record):
     rounds: PositiveInt = 2  # each begins by measuring the targets again with their own operators
     steps: PositiveInt = 16  # a round
 
+    preference_z: PositiveFloat = 1.645  # one-sided 5%
+    strong_evidence: float = Field(0.8, ge=0, le=1)  # the confidence that can impose a revision
+    null_trials: NonNegativeInt = 20
+
     guardrail: NonNegativeFloat = 0.02  # epsilon_pred, as a share of validation MAE
     closure: float = Field(0.25, gt=0, le=1)  # epsilon_target, as a share of the gap
     seeds_moved: float = Field(0.8, gt=0, le=1)
     drift: float = Field(0.2, ge=0, le=1)  # epsilon_off, in the units of Eq. 106
     slip: NonNegativeFloat = 1.0  # how far an accepted revision may slide back, in units of its scale
+
+    @property
+    def gives_verdicts(self) -> bool:
+        return self.probe_opposite and not self.paper

@@ -8,6 +8,7 @@ from graph.context import Context
 from graph.nodes.realise import candidate_file, new_constraints, replaced
 from graph.runs.folder import stage_file, weights_file
 from graph.state import Promotion, State, Update, update
+from tools.realise.gate import with_gaps_reached
 from tools.records.revision import LoopRecord
 from tools.records.summary import LoopSummary
 
@@ -15,10 +16,10 @@ from tools.records.summary import LoopSummary
 def decide(state: State, runtime: Runtime[Context]) -> Update:
     run, settings, promotions = runtime.context, runtime.context.settings, state.promotions
     promoted = bool(state.gate and state.gate.passed)
-    if promoted:
+    if state.gate and promoted:
         run.folder.write_bytes(weights_file(state.loop), run.folder.read_bytes(candidate_file(state.loop)))
         run.remember(weights_file(state.loop), run.model_in(candidate_file(state.loop)))
-        constraints = run.steps.maintain(state.maintained, new_constraints(state, run))
+        constraints = with_gaps_reached(run.steps.maintain(state.maintained, new_constraints(state, run)), state.gate)
         promotions = [*promotions, Promotion(loop=state.loop, constraints=constraints)]
 
     records = replaced(run.folder.read_lines(stage_file(state.loop, "compiled"), LoopRecord), state.eligible)

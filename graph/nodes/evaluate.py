@@ -1,6 +1,6 @@
 """The one node that is handed the test split."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from langgraph.runtime import Runtime
 
@@ -13,16 +13,18 @@ from graph.runs.spreadsheet import to_tsv
 from graph.state import Promotion, State, Update
 from model.cohort.cohort import Cohort
 from model.predictors.build import dump_weights
+from model.predictors.network import Network
 from model.scans import Scans
 from tools.evaluate.alignment import evidence_map
+from tools.evaluate.chance import baseless_reversals, halves_of, refitted, with_shuffled_ages
 from tools.evaluate.explanations import attributed
 from tools.evaluate.final import SeedGroups, evaluate
 from tools.evaluate.references import references
 from tools.realise.development import TrainedModel
-from tools.realise.retrain import require_finite, sham_of
+from tools.realise.retrain import is_finite, require_finite, sham_of
 from tools.realise.stopping import selected_loop
 from tools.records.revision import Constraint
-from tools.records.summary import Summary
+from tools.records.summary import NullTrials, Summary
 
 
 def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update:
@@ -31,7 +33,8 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
     promotions = [promotion for promotion in state.promotions if promotion.loop <= selected]
     with run.progress("Evaluating on the test split", None):
         models, scans = final_models(run, promotions), Scans.of(test, run.baseline)
-        evidence = evidence_map(run.knowledge(state.vetoed_papers).values(), run.atlas)
+        knowledge = list(run.knowledge(state.vetoed_papers).values())
+        evidence = evidence_map(knowledge, run.atlas)
         simple = references(run.data.origin, run.data.training, run.data.validation, scans)
         brain_age = run.model(selected).network.straightened().predict(scans.matrices).double().cpu().numpy()
         evaluation = evaluate(
@@ -43,8 +46,12 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
             list(run.folder.records(1)) if state.history else [],
             simple | {"brain_age": brain_age},
             run.settings.split.by == "site",
+            None if run.settings.realise.paper else _on_halves(run, promotions),
+            knowledge,
         )
         parent, refined = (attributed(models[name].discovery, scans).importance for name in ("parent", "refined"))
+    with run.progress("Trying the gate on revisions with no evidence", None):
+        trials = None if state.stop_reason == "no_signal" else null_trials(run)
     write_maps(run.folder, EdgeMaps(parent.mean(0), refined.mean(0), evidence.scores if evidence else None))
     baselines = test.scans[["subject"]].assign(**{name: values[0] for name, values in simple.items()})
     run.folder.write_bytes(BASELINES, to_tsv(baselines))
@@ -57,6 +64,8 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
         first_validation_mae=first_mae,
         graph_trial=state.graph_trial,
         signal_p=state.signal_p,
+        gate_null_rate=trials.promoted / trials.tried if trials else None,
+        gate_null_trials=trials,
         usage=state.usage,
         **dict(evaluation),
     )
@@ -74,18 +83,57 @@ def _trained_on(promotions: Sequence[Promotion], withdrawn: Sequence[str]) -> li
 
 def final_models(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedGroups]:
     """The confirmation seeds repeat each promoted retraining, and the sham repeats it without constraints."""
-    discovery, confirmation = run.data.first, run.confirmation_data.first
-    parent = SeedGroups(discovery.network, confirmation.network)
-    if not promotions:
-        return dict.fromkeys(("parent", "sham", "refined"), parent)
-    schedule = run.settings.realise.rounds, run.settings.realise.steps
-    shams: list[TrainedModel] = [discovery, confirmation]
-    for promotion in promotions:
-        confirmation = require_finite(run.steps.retrain(confirmation, promotion.constraints, *schedule))
-        shams = [sham_of(sham, *schedule) for sham in shams]
-    run.folder.write_bytes(weights_file(promotions[-1].loop, "confirmation"), dump_weights(confirmation.network))
-    return {
-        "parent": parent,
-        "sham": SeedGroups(*(sham.network for sham in shams)),
-        "refined": SeedGroups(run.model(promotions[-1].loop).network, confirmation.network),
+    parents = run.data.first, run.confirmation_data.first
+    shams = [_retrained(run, parent, promotions, sham=True) for parent in parents]
+    refined = (
+        run.model(promotions[-1].loop if promotions else 0),
+        require_finite(_retrained(run, parents[1], promotions)),
+    )
+    if promotions:
+        run.folder.write_bytes(weights_file(promotions[-1].loop, "confirmation"), dump_weights(refined[1].network))
+    return _groups({"parent": parents, "sham": shams, "refined": refined})
+
+
+def _on_halves(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedGroups]:
+    """The same models, and one of shuffled ages, each fitted to two halves of the training split that share nobody."""
+    both = run.data, run.confirmation_data
+    if not (run.data.origin.refits and (halves := halves_of(*both))):
+        return {}
+
+    def fit(scans: Scans, seeds: Sequence[int]) -> Network:
+        return run.steps.fit(scans, seeds, run.data.origin.settings, lambda: None)
+
+    parents = [refitted(data, half, fit) for data, half in zip(both, halves, strict=True)]
+    models = {
+        "parent": parents,
+        "sham": [_retrained(run, parent, promotions, sham=True) for parent in parents],
+        "refined": [_retrained(run, parent, promotions) for parent in parents],
+        "shuffled": [
+            refitted(each.data, with_shuffled_ages(each.data.training, run.data.seed), fit) for each in parents
+        ],
     }
+    return _groups({name: pair for name, pair in models.items() if all(map(is_finite, pair))})
+
+
+def _retrained(run: Context, model: TrainedModel, promotions: Sequence[Promotion], sham: bool = False) -> TrainedModel:
+    schedule = run.settings.realise.rounds, run.settings.realise.steps
+    for promotion in promotions:
+        if is_finite(model):
+            model = sham_of(model, *schedule) if sham else run.steps.retrain(model, promotion.constraints, *schedule)
+    return model
+
+
+def _groups(models: Mapping[str, Sequence[TrainedModel]]) -> dict[str, SeedGroups]:
+    return {name: SeedGroups(*(model.network for model in pair)) for name, pair in models.items()}
+
+
+def null_trials(run: Context) -> NullTrials | None:
+    """Revisions with no evidence take the loop's own steps, from the projection to the gate, each alone."""
+    parent, steps, settings, passed = run.model(0), run.steps, run.settings.realise, []
+    for record in baseless_reversals(parent, settings.null_trials, run.settings.revise):
+        record = steps.project(record, run.settings.revise)
+        record = steps.probe(record, parent, settings) if record.is_open else record
+        new = [steps.constrain(record)] if record.is_open else []
+        child = steps.retrain(parent, new, settings.rounds, settings.steps) if new else None
+        passed.append(child is not None and steps.gate(parent, child, new, [], settings).passed)
+    return NullTrials(tried=len(passed), promoted=sum(passed)) if passed else None

@@ -9,7 +9,7 @@ from graph.state import State, Update, update
 from model.predictors.build import dump_weights
 from tools.realise.portfolio import urgency
 from tools.realise.probe import recall
-from tools.records.revision import Constraint, LoopRecord, still_open
+from tools.records.revision import VERDICTS, Constraint, Gate, LoopRecord, still_open
 
 
 def probe(state: State, runtime: Runtime[Context]) -> Update:
@@ -53,16 +53,22 @@ def gate(state: State, runtime: Runtime[Context]) -> Update:
     run, new = runtime.context, new_constraints(state, runtime.context)
     kept = [constraint for constraint in run.steps.maintain(state.maintained, new) if constraint not in new]
     candidate = run.model_in(candidate_file(state.loop))
-    verdict = run.steps.gate(run.model(state.model), candidate, new, kept, run.settings.realise)
+    result = run.steps.gate(run.model(state.model), candidate, new, kept, run.settings.realise)
     judged = [
-        record.having(gate=verdict).closed("promoted", "It passed validation.")
-        if verdict.passed
-        else record.having(gate=verdict).closed("rejected", f"At the gate, {'; '.join(verdict.failures)}.")
+        record.having(gate=result).closed("promoted", _why_promoted(record, result))
+        if result.passed
+        else record.having(gate=result).closed("rejected", f"At the gate, {'; '.join(result.failures)}.")
         for record in still_open(state.eligible)
     ]
     # Only a revision that failed alone is known to be at fault.
-    blamed = {record.key: record for record in judged if not verdict.passed and len(judged) == 1}
-    return update(eligible=replaced(state.eligible, judged), gate=verdict, tried=state.tried | blamed)
+    blamed = {record.key: record for record in judged if not result.passed and len(judged) == 1}
+    return update(eligible=replaced(state.eligible, judged), gate=result, tried=state.tried | blamed)
+
+
+def _why_promoted(record: LoopRecord, result: Gate) -> str:
+    passed = "Pooled accuracy fell, but it predicts better within sites." if result.repair else "It passed validation."
+    found = record.best_trial.preference
+    return f"{passed} {VERDICTS[record.verdict][:-1]} ({found})." if record.verdict else passed
 
 
 def new_constraints(state: State, run: Context) -> list[Constraint]:

@@ -109,7 +109,7 @@ def _result(run: Contents) -> Iterator[str]:
             f"model held {counted(len(run.changes), 'revision')}."
         )
     if imposed := sum(bool(record.probe and record.probe.imposed) for record in run.changes):
-        yield f"For {imposed} of these, a push in the opposite direction passed the accuracy guardrail too."
+        yield f"For {imposed} of these, the cohort's own data did not prefer the revision to its opposite."
     result = summary.test["refined"]
     yield (
         f"The test set was evaluated once: MAE was {result.mae:.2f} years (95% bootstrap interval over people: "

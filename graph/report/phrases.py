@@ -5,7 +5,7 @@ from tools.records.inquiry import Candidate
 from tools.records.knowledge import Evidence, EvidenceScope, KnowledgeRecord
 from tools.records.revision import LoopRecord
 
-IMPOSED = "The opposite push passed the guardrail too: the literature imposed this, and the data do not prefer it."
+IMPOSED = "The evidence imposed this: the data do not settle it."
 CIRCULAR = "CSR and AEA are circular here, since the same literature guided training."
 RESEARCH_ONLY = "This is for research, and not for clinical decisions."
 MODELS = {

@@ -60,15 +60,17 @@ def _probe(probe: Probe) -> Iterator[str]:
         yield _trial(trial) + (f" Failed: {'; '.join(trial.failures)}." if trial.failures else " Passed.")
     if probe.opposite:
         yield f"The other way: {_trial(probe.opposite)}"
-    if probe.imposed is not None:
-        yield IMPOSED if probe.imposed else "The opposite push broke the guardrail."
+    if probe.imposed:
+        yield IMPOSED
 
 
 def _trial(trial: Trial) -> str:
     moved = f"{_movement(trial.movement)}; " if trial.movement else ""
+    reach = f", aiming at {trial.reach:.0%} of the gap" * (trial.reach < 1)
+    preference = f" Against its opposite, {trial.preference}." if trial.preference else ""
     return (
-        f"{trial.surrogate.replace('_', ' ').capitalize()} at budget {trial.budget:g}: {moved}"
-        f"MAE {number(trial.mae, 3)}, drift {number(trial.drift)}."
+        f"{trial.surrogate.replace('_', ' ').capitalize()} at budget {trial.budget:g}{reach}: {moved}"
+        f"MAE {number(trial.mae, 3)}, drift {number(trial.drift)}.{preference}"
     )
 
 
@@ -98,5 +100,7 @@ def _gate(gate: Gate, record: str) -> Iterator[str]:
             yield f"{_movement(target.movement)}."
             if target.pattern:
                 yield "Its Haufe pattern went from {:+.2f} to {:+.2f}.".format(*target.pattern)
+    if gate.change:
+        yield str(gate.change)
     if others := [target.record for target in gate.targets if target.record != record]:
         yield f"It was trained together with {', '.join(others)}."

@@ -18,6 +18,7 @@ from tools.simulate.settings import PRESETS
 
 Name = Literal["baselines", "controls", "discovery", "ablations", "planted"]
 Simulation = Literal["demo", "planted", "conflict", "paper"]
+PAPER_TABLES = ("baselines", "controls", "discovery", "ablations")  # these keep its gate, portfolio and metrics
 REPEATS = 5
 HELD_OUT = 0.2
 
@@ -32,7 +33,10 @@ class StudySettings(Record):
     @property
     def runs(self) -> list[Settings]:
         """One for each repeat. Its seed draws the split and the models' seeds, which all rows then share."""
-        return [self.run.model_copy(update={"seed": self.run.seed + number}) for number in range(self.repeats)]
+        realise = self.run.realise.model_copy(update={"paper": True} if self.name in PAPER_TABLES else {})
+        return [
+            self.run.model_copy(update={"seed": self.run.seed + n, "realise": realise}) for n in range(self.repeats)
+        ]
 
 
 MANIFEST = "study.json"

@@ -53,7 +53,7 @@ def scores_of(groups: SeedGroups, repeat: Repeat, run: Context, test: Scans) -> 
     """The six metrics that need no parent. CSR and AEA are on the held-out papers, and again on the guiding ones."""
     held_out, guiding = (evidence_map(knowledge, run.atlas) for knowledge in (repeat.held_out, repeat.guiding))
     no_edges = run.atlas.mask([])
-    scores = model_scores(groups, run.data.validation, test, held_out, no_edges, run.settings.seed)
+    scores = model_scores(groups.discovery, groups, run.data.validation, test, held_out, no_edges, run.settings.seed)
     circular = with_alignment(Scores(mae=scores.mae), attributed(groups.discovery, test).importance, guiding, no_edges)
     result = adding(accuracy_of(groups.discovery, test), scores, "confirmation", "faithfulness", "csr", "aea")
     return result.having(csr_guiding=circular.csr, aea_guiding=circular.aea)
@@ -71,7 +71,9 @@ def with_progress(
     # A copy, so that a row that promoted nothing scores zero and is not left out of the mean.
     parent, applied = (AppliedModel(model, test, run.atlas) for model in (run.data.origin.clone(), revised))
     targeted = run.atlas.mask([record.variable for record in revisions])
-    return adding(result, with_change(Scores(mae=applied.mae), parent, applied, targets, targeted), *targets, "drift")
+    return adding(
+        result, with_change(Scores(mae=applied.mae), parent, applied, targets, targeted, paper=True), *targets, "drift"
+    )
 
 
 def actionable(records: Sequence[LoopRecord]) -> list[LoopRecord]:

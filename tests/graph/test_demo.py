@@ -41,13 +41,27 @@ def test_the_run_folder_has_its_documented_form(demo_run):
     assert [loop["loop"] for loop in summary["loops"]] == [1, 2] and summary["loops"][0]["promoted"] is True
     metrics = ("mae", "pcc", "confirmation", "faithfulness", "csr", "aea", "progress", "drift")
     assert all(isinstance(summary["test"][model][name], float) for model in ("sham", "refined") for name in metrics)
+    assert (
+        summary["gate_null_rate"] == summary["gate_null_trials"]["promoted"] / 2
+        and summary["change"]["predictions"]["moved"] > 0.1
+    )
+    assert all(
+        parent[name] > parent[f"{name}_floor"] for parent in [summary["test"]["parent"]] for name in metrics[2:4]
+    )
     assert summary["test"]["mean"]["pcc"] is summary["test"]["parent"]["progress"] is None
     assert summary["test"]["refined"]["mae"] < summary["test"]["sham"]["mae"] < summary["test"]["mean"]["mae"]
 
     records = [json.loads(line) for line in (demo_run.path / "records.jsonl").read_text().splitlines()]
     assert len({record["id"] for record in records}) == len(records)
     assert all(record["outcome"] != "open" and record["reason"] for record in records)
-    assert {record["variable"]["level"] for record in records} == {"edge", "family", "network", "hub", "model"}
+    assert {record["variable"]["level"] for record in records} == {
+        "edge",
+        "family",
+        "network",
+        "hub",
+        "system",
+        "model",
+    }
 
 
 def test_trace_lists_every_record_and_tells_the_story_of_each_outcome(demo_run):

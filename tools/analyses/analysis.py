@@ -1,7 +1,7 @@
 """The base class of all analyses, and the distances by which two of their results are compared (C.2)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -30,7 +30,7 @@ class Analysis(ABC):
 
     measure: ClassVar[Measure | None] = None  # the only quantity whose evidence may constrain it
     design: ClassVar[Design | None] = None  # the study design that this evidence must have
-    signed: ClassVar[bool] = False  # whether a revision is also probed in the opposite direction
+    out_of_fold: ClassVar[bool] = False  # whether, in the training split, it reads only the people a seed left out
 
     tracked: ClassVar[bool] = False  # whether Table 7 lists it
     ideal: ClassVar[float | None] = None  # where Progress wants it to go; None is upward
@@ -67,12 +67,13 @@ class Analysis(ABC):
         along = own @ common / size
         return "inconclusive" if abs(along) <= self.resolution / 2 else "supporting" if along > 0 else "contradicting"
 
+    def recurrence(self, values: Iterable[np.ndarray], relation: np.ndarray) -> float:
+        """The share of some repeated measurements that support the relation, or NaN if none could be made."""
+        states = [state for value in values if (state := self.state(value, relation)) != "unavailable"]
+        return states.count("supporting") / len(states) if states else np.nan
+
     def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
         """What the cohort itself says of the variable, where that can differ from what the model does."""
-        return None
-
-    def pattern(self, applied: AppliedModel, variable: Variable) -> float | None:
-        """The variable's Haufe pattern, where it has one."""
         return None
 
     def topic(self, variable: Variable, ages: Ages) -> Topic | None:

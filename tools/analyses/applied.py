@@ -40,6 +40,15 @@ class AppliedModel(Memo):
         return self._outputs.age.double().cpu().numpy()
 
     @cached_property
+    def out_of_fold(self) -> np.ndarray:
+        """Each scan's mean prediction by the seeds that were not fitted to it, or NaN if all were."""
+        return self.out_of_fold_of(np.ones(self.seeds, dtype=bool))
+
+    def out_of_fold_of(self, seeds: np.ndarray) -> np.ndarray:
+        unseen = self.scans.unseen(self.seeds) & seeds[:, None]
+        return (self.predicted * unseen).sum(0) / np.where(unseen.any(0), unseen.sum(0), np.nan)
+
+    @cached_property
     def latents(self) -> Tensor | None:
         latents = self._outputs.latent
         return None if latents is None else latents.double().cpu()

@@ -8,7 +8,8 @@ from scipy.linalg import orth
 from scipy.sparse import csr_array
 
 from model.scans import Scans
-from tools.records.explanation import Association
+from tools.analyses.applied import AppliedModel
+from tools.records.explanation import Association, Variable
 from tools.records.knowledge import Ages
 
 Z_95 = 1.959964
@@ -24,9 +25,14 @@ class Adjustment(NamedTuple):
         return means - self.nuisance @ (self.nuisance.T @ means)
 
 
+def family_association(applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
+    key = ("association", variable.a, variable.b, variable.edge, ages)
+    return applied.scans.once(key, lambda: age_association(applied.connectivity(variable), applied.scans, ages))
+
+
 def age_association(connectivity: np.ndarray, scans: Scans, ages: Ages) -> Association | None:
     """The partial correlation across subjects, given site and motion where known, with Fisher's interval."""
-    adjustment = scans.once(("adjustment", ages), lambda: _adjustment(scans, ages))
+    adjustment = scans.once(("adjustment", ages), lambda: adjustment_of(scans, scans.within(ages)))
     first, second = adjustment.residual(connectivity), adjustment.residual(scans.ages)
     freedom = len(first) - adjustment.nuisance.shape[1] - 2
     lengths = np.linalg.norm(first), np.linalg.norm(second)
@@ -37,12 +43,15 @@ def age_association(connectivity: np.ndarray, scans: Scans, ages: Ages) -> Assoc
     return Association(r=r, low=low, high=high, adjusted_for=adjustment.columns)
 
 
-def _adjustment(scans: Scans, ages: Ages) -> Adjustment:
-    rows = scans.within(ages)
+def adjustment_of(scans: Scans, rows: np.ndarray) -> Adjustment:
     _, subjects, counts = np.unique(scans.subjects[rows], return_inverse=True, return_counts=True)
     by_subject = csr_array((1 / counts[subjects], (subjects, rows)), shape=(len(counts), len(scans)))
-    columns = tuple(name for name in ("site", "mean_fd") if name in scans.table and scans.table[name].nunique() > 1)
+    columns = confounds_of(scans.table)
     return Adjustment(by_subject, orth(by_subject @ design_matrix(scans.table, columns)), columns)
+
+
+def confounds_of(table: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(name for name in ("site", "mean_fd") if name in table and table[name].nunique() > 1)
 
 
 def design_matrix(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from model.edges import edge_numbers, to_edges
 from model.memo import Memo
@@ -24,6 +25,7 @@ class CohortAtlas(Memo):
         self.ages: Ages = (float(math.floor(training.ages.min())), float(math.ceil(training.ages.max())))
         self.age_spread = float(training.ages.std())
         self.families = {(family.a, family.b): family for family in (*families(regions), *system_families(regions))}
+        self.family_numbers = {pair: number for number, pair in enumerate(self.families)}
         self._edges = {pair: edge_numbers(family.edges, len(regions)) for pair, family in self.families.items()}
 
     def edges(self, variable: Variable) -> np.ndarray:
@@ -46,6 +48,17 @@ class CohortAtlas(Memo):
         steps = np.zeros(math.comb(len(self.regions), 2))
         steps[self.edges(variable)] = self.steps(variable)
         return steps
+
+    def family_number(self, variable: Variable) -> int:
+        return self.family_numbers[variable.a or "", variable.b]
+
+    @cached_property
+    def averaging(self) -> csr_array:
+        """Families x edges: the weights that give each family's value."""
+        counts = np.array([len(edges) for edges in self._edges.values()], dtype=np.int64)
+        weights = np.concatenate([np.zeros(0), *map(self.weights, self.family_variables(""))])
+        entries = weights, np.concatenate([NO_EDGES, *self._edges.values()])
+        return csr_array((*entries, np.r_[0, counts.cumsum()]), shape=(len(counts), len(self.mask([]))))
 
     def mask(self, variables: list[Variable]) -> np.ndarray:
         """True for each edge that one of the variables covers."""

@@ -34,6 +34,10 @@ CATALOGUE = {
     "temporal_direction": Entry("longitudinal.TemporalDirection", needs_visits=True),
     "delta_error_dispersion": Entry("longitudinal.DeltaErrorDispersion", needs_visits=True),
     "residual_consistency": Entry("longitudinal.ResidualConsistency", needs_visits=True),
+    "association": Entry(
+        "pattern.FamilyAssociation",
+        meaning="The correlation of predicted age with these connections, out of fold and given site and motion.",
+    ),
     "signed_response": Entry(
         "feature_response.SignedResponse",
         meaning="How far predicted age moves, in standard deviations, when these connections strengthen by one.",

@@ -10,11 +10,10 @@ from torch import Tensor
 from model.scans import Scans, slices
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
 from tools.analyses.applied import AppliedModel
-from tools.analyses.association import age_association
+from tools.analyses.association import family_association
 from tools.analyses.atlas import CohortAtlas
 from tools.analyses.perturbation import STEP, Nudge
 from tools.evaluate.claims import CLAIMED_SHARE, top_count
-from tools.evaluate.prediction import pcc
 from tools.records.admissible import AdmissibleSet, Null, Signed
 from tools.records.explanation import Association, Variable
 from tools.records.knowledge import Ages, KnowledgeRecord
@@ -41,6 +40,9 @@ class FeatureAnalysis(Analysis):
         alone = {int(edges[0]) for variable in families if len(edges := atlas.edges(variable)) == 1}
         top = set(np.argsort(-importance, kind="stable")[:count].tolist())
         return families + [atlas.edge_variable(self.name, number) for number in sorted(top - alone)]
+
+    def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
+        return family_association(applied, variable, ages) if self.measure else None
 
     def direction(self, offsets: Tensor) -> Tensor:
         """How far the check below moves each edge of scans that lie at these offsets from the baseline."""
@@ -78,19 +80,12 @@ class SignedResponse(FeatureAnalysis):
 
     title = "Signed response"
     resolution = 0.005
-    measure, design, signed = "connectivity", "cross-sectional", True
+    measure, design = "connectivity", "cross-sectional"
     tracked = True
 
     def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
         response, atlas = applied.covering(ages).response(ages), applied.atlas
         return response[:, atlas.edges(variable)] @ atlas.steps(variable)[:, None] * _unit(applied, variable)
-
-    def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
-        key = ("association", variable.id, ages)
-        return applied.scans.once(key, lambda: age_association(applied.connectivity(variable), applied.scans, ages))
-
-    def pattern(self, applied: AppliedModel, variable: Variable) -> float | None:
-        return pcc(applied.connectivity(variable), applied.predicted.mean(0))
 
     def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
         if sign := sign_of(knowledge):

@@ -13,7 +13,7 @@ from model.cohort.cohort import visit_pairs
 from model.predictors.network import Network
 from model.scans import Scans, subject_weights
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder
-from tools.analyses.applied import ALL_AGES, AppliedModel
+from tools.analyses.applied import AppliedModel
 from tools.records.explanation import Variable
 from tools.records.knowledge import Ages
 
@@ -79,6 +79,7 @@ class Outputs:
 class OutputAnalysis(Analysis):
     """In the training split, each seed is measured on the subjects that it left out: on the rest it is overfitted."""
 
+    out_of_fold = True
     size: ClassVar[int] = 1
     compares_intervals: ClassVar[bool] = False
     most_scans: ClassVar[int] = 10**9
@@ -92,11 +93,9 @@ class OutputAnalysis(Analysis):
 
     def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """The share of disjoint halves of the subjects in whose own outputs the relation can be seen again."""
-        rows = applied.scans.within(ALL_AGES)
-        halves = [rows[applied.scans.subjects // block % 2 == side] for block in (1, 2) for side in (0, 1)]
-        found = [values[np.isfinite(values).all(1)] for values in (self._measure(applied, half) for half in halves)]
-        states = [self.state(self.aggregate(values), relation) for values in found if len(values)]
-        return states.count("supporting") / len(states) if states else np.nan
+        found = (self._measure(applied, half) for half in halves(applied.scans))
+        measured = (values[np.isfinite(values).all(1)] for values in found)
+        return self.recurrence((self.aggregate(values) for values in measured if len(values)), relation)
 
     @property
     def surrogates(self) -> Mapping[str, SurrogateBuilder]:
@@ -121,9 +120,10 @@ class OutputAnalysis(Analysis):
         return len(people.later if self.needs_visits else people.rows) >= FEWEST
 
     def _smooth_statistic(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
+        """On the people that each seed was fitted to, so that those it left out can judge the result."""
         spread = applied.atlas.age_spread
         scans = applied.scans.take(applied.scans.whole_subjects(SURROGATE_SCANS, applied.scans.within(ages)))
-        left_out = [People.of(scans, np.flatnonzero(unseen), spread) for unseen in scans.unseen(applied.seeds)]
+        fitted = [People.of(scans, np.flatnonzero(~unseen), spread) for unseen in scans.unseen(applied.seeds)]
 
         outputs = applied.network.revisable(applied.network.encoder(scans.matrices), broadly=True)
 
@@ -133,11 +133,16 @@ class OutputAnalysis(Analysis):
             latents = predicted if latent is None else latent.double().cpu()
             values = [
                 self.statistic(Outputs(people, predicted[seed, people.rows], latents[seed, people.rows], smooth=True))
-                for seed, people in enumerate(left_out)
+                for seed, people in enumerate(fitted)
             ]
             return torch.stack(values).to(age)
 
         return surrogate
+
+
+def halves(scans: Scans) -> list[np.ndarray]:
+    """The rows of two ways to halve the people."""
+    return [np.flatnonzero(scans.subjects // block % 2 == side) for block in (1, 2) for side in (0, 1)]
 
 
 def correlation(first: Tensor, second: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The three conditions of Eq. 67, on validation data. The probe and the gate both apply them."""
+"""The three conditions of Eq. 67: accuracy holds, the target moves, and little else does. Probe and gate apply them."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,8 @@ from tools.analyses.catalogue import analysis_of
 from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thresholds
 from tools.explain.reliability import as_relation
 from tools.realise.development import TrainedModel
-from tools.records.revision import Constraint, Movement
+from tools.realise.verdict import repairs
+from tools.records.revision import Constraint, Movement, Preference
 from tools.settings import RealiseSettings
 
 NOT_FINITE = "training gave weights that are not finite"
@@ -22,6 +23,14 @@ NOT_FINITE = "training gave weights that are not finite"
 def mae_limit(parent: TrainedModel, settings: RealiseSettings) -> float:
     """The guardrail holds against loop 0 as well, so that small losses cannot add up."""
     return (1 + settings.guardrail) * min(parent.validation.mae, parent.data.first.validation.mae)
+
+
+def judged_movement(
+    constraint: Constraint, parent: TrainedModel, sham: TrainedModel, child: TrainedModel, settings: RealiseSettings
+) -> Movement | None:
+    """On the validation split and, for an analysis of outputs, on the people whom each seed left out too."""
+    cross_validated = analysis_of(constraint.variable).out_of_fold and not settings.paper
+    return movement(constraint, *(m.held_out if cross_validated else m.validation for m in (parent, sham, child)))
 
 
 def movement(constraint: Constraint, parent: AppliedModel, sham: AppliedModel, child: AppliedModel) -> Movement | None:
@@ -72,8 +81,18 @@ def _with_families_held(scans: Scans, families: Tensor) -> Tensor:
     return scans.matrices - to_matrices(offsets @ torch.linalg.pinv(families @ families.T, hermitian=True) @ families)
 
 
-def prediction_failures(mae: float, limit: float) -> list[str]:
-    return [] if mae <= limit else [f"validation MAE {mae:.3f} is past the guardrail of {limit:.3f}"]
+def prediction_failures(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings) -> list[str]:
+    mae = child.validation.mae
+    for reference in (parent, parent.data.first):
+        if mae > (limit := (1 + settings.guardrail) * reference.validation.mae) and not repairs(
+            reference, child, settings
+        ):
+            return [f"validation MAE {mae:.3f} is past the guardrail of {limit:.3f}"]
+    return []
+
+
+def preference_failures(found: Preference | None, settings: RealiseSettings) -> list[str]:
+    return [f"the data prefer the opposite ({found})"] if found and found.z < -settings.preference_z else []
 
 
 def target_failures(label: str, moved: Movement | None, settings: RealiseSettings) -> list[str]:

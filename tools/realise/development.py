@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+import pandas as pd
+import torch
+
 from model.memo import Memo
 from model.predictors.network import Network
 from model.scans import Scans
@@ -25,6 +29,17 @@ class DevelopmentData:
         return TrainedModel(self.origin, self)
 
     @cached_property
+    def both(self) -> Scans:
+        """The two splits together. No seed was fitted to the validation people, so they count as left out."""
+        parts, seeds = (self.training, self.validation), len(self.origin.seeds)
+        return Scans(
+            torch.cat([part.matrices for part in parts]),
+            pd.concat([part.table for part in parts], ignore_index=True),
+            self.training.baseline,
+            np.hstack([part.unseen(seeds) for part in parts]),
+        )
+
+    @cached_property
     def metric(self) -> Metric:
         return Metric.of(self.origin, self.training)
 
@@ -43,3 +58,8 @@ class TrainedModel(Memo):
     @cached_property
     def validation(self) -> AppliedModel:
         return AppliedModel(self.network, self.data.validation, self.data.atlas)
+
+    @cached_property
+    def held_out(self) -> AppliedModel:
+        """For cross-validation: the validation split, and the training people whom each seed left out."""
+        return AppliedModel(self.network, self.data.both, self.data.atlas)

@@ -17,7 +17,7 @@ def urgency(record: LoopRecord) -> tuple[float, str]:
 
 
 def probed_constraint(record: LoopRecord) -> Constraint:
-    return constraint_of(record, record.best_trial.surrogate, record.best_trial.budget)
+    return constraint_of(record, record.best_trial.surrogate, record.best_trial.budget, record.best_trial.reach)
 
 
 def select(records: Sequence[LoopRecord], parent: TrainedModel, settings: RealiseSettings) -> list[LoopRecord]:

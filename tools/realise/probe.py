@@ -1,13 +1,13 @@
 """Response probing (C.8): a short training run, against a sham, shows whether a revision can be realised at all."""
 
-from itertools import product
+from collections.abc import Iterator
 
 from tools.analyses.catalogue import analysis_of
 from tools.realise import checks
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import constraint_of, is_finite, retrain, sham_of
-from tools.records.admissible import Signed
-from tools.records.revision import Constraint, LoopRecord, Probe, Trial
+from tools.realise.verdict import effect_z, is_strong, preference, verdict_on
+from tools.records.revision import VERDICTS, LoopRecord, Probe, Trial
 from tools.settings import RealiseSettings
 
 CHANGED_GAP = 1.0  # in scales: a revision whose gap has moved this far is a new one
@@ -17,62 +17,89 @@ def recall(record: LoopRecord, earlier: LoopRecord | None, promoted_in: int) -> 
     """A revision that failed is not probed again unchanged, and a probe of the present model is not repeated."""
     if earlier is None:
         return record
+    probed = record.having(probe=earlier.probe, verdict=earlier.verdict)
     if earlier.id == record.id:  # a review sent this loop back to the compiler
-        return record.having(probe=earlier.probe).closed(earlier.outcome, earlier.reason)
+        return probed.closed(earlier.outcome, earlier.reason)
     if not earlier.is_open and abs(earlier.projected.gap - record.projected.gap) < CHANGED_GAP:
         return record.closed("already_failed", f"It is unchanged since it failed as {earlier.id}. {earlier.reason}")
-    return record.having(probe=earlier.probe) if earlier.is_open and earlier.loop > promoted_in else record
+    return probed if earlier.is_open and earlier.loop > promoted_in else record
 
 
 def probe(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -> LoopRecord:
+    """Find a way to train the revision in, and give it a verdict. It stays open only if it can be promoted."""
     analysis = analysis_of(record.variable)
     if not analysis.surrogates:
         return record.closed("not_compiled", f"{analysis.title} has no surrogate that a model can be trained on.")
+    effect = effect_z(record, parent) if settings.gives_verdicts else None
+    if effect is not None and effect <= settings.preference_z and not is_strong(record, settings):
+        return _too_weak(record, f"The cohort does not show the effect (z = {effect:.1f})", settings)
     trials = []
-    for surrogate, budget in product(analysis.surrogates, settings.budgets):
-        trials.append(_trial(constraint_of(record, surrogate, budget), parent, settings))
-        if not trials[-1].failures and trials[-1].closure >= settings.full_closure:
+    for trial in _trials(record, parent, settings):
+        trials.append(trial)
+        if not trial.failures and trial.closure >= settings.full_closure * trial.reach:
             break
     chosen = max((trial for trial in trials if not trial.failures), key=lambda trial: trial.closure, default=None)
-    result = Probe(
-        parent_mae=parent.validation.mae,
-        sham_mae=sham_of(parent, 1, settings.probe_steps).validation.mae,
-        trials=tuple(trials),
-        chosen=chosen,
-    )
+    sham_mae = sham_of(parent, 1, settings.probe_steps).validation.mae
+    result = Probe(parent_mae=parent.validation.mae, sham_mae=sham_mae, trials=tuple(trials), chosen=chosen)
+    found = (chosen or trials[0]).preference
+    verdict = verdict_on(record, found, settings) if found else None
+    if found and verdict == "opposed":
+        return record.having(probe=result, verdict=verdict).closed(
+            "cohort_disagrees", f"{VERDICTS[verdict][:-1]} ({found})."
+        )
     if chosen is None:
         return record.having(probe=result).closed("probe_failed", f"In the first trial, {trials[0].failures[0]}.")
-    if settings.probe_opposite and analysis.signed and isinstance(record.admissible, Signed):
-        opposite = _trial(reversed_constraint(record, chosen), parent, settings)
-        imposed = None  # a push that did not take place says nothing
-        if opposite.mae is not None and opposite.closure >= settings.closure:
-            imposed = opposite.mae <= checks.mae_limit(parent, settings)
-        result = result.model_copy(update={"opposite": opposite, "imposed": imposed})
-    return record.having(probe=result)
+    if found and verdict is None:
+        return _too_weak(record.having(probe=result), f"The cohort's own data do not settle it ({found})", settings)
+    imposed = verdict == "imposed" if verdict else None
+    return record.having(probe=result.model_copy(update={"imposed": imposed}), verdict=verdict)
 
 
-def reversed_constraint(record: LoopRecord, trial: Trial) -> Constraint:
-    """A push of the same size the other way, for a scalar relation."""
-    constraint = constraint_of(record, trial.surrogate, trial.budget)
-    (relation,), (target,) = record.aligned.relation, record.projected.target
-    mirrored = Signed(sign=1 if target < relation else -1, margin=abs(target - relation), origin=relation)
-    return constraint.model_copy(update={"admissible": mirrored, "inward": (float(mirrored.sign),)})
+def _too_weak(record: LoopRecord, because: str, settings: RealiseSettings) -> LoopRecord:
+    return record.closed(
+        "low_confidence",
+        f"{because}, and evidence of confidence {record.known.confidence:.2f} imposes nothing: "
+        f"{settings.strong_evidence:g} is needed.",
+    )
 
 
-def _trial(constraint: Constraint, parent: TrainedModel, settings: RealiseSettings) -> Trial:
+def _trials(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -> Iterator[Trial]:
+    """Each surrogate at each budget. Where the whole revision moves its target but does harm, a part of it follows."""
+    for surrogate in analysis_of(record.variable).surrogates:
+        trial = first = _trial(record, surrogate, settings.budgets[0], 1.0, parent, settings)
+        yield first
+        if checks.preference_failures(first.preference, settings):
+            continue
+        for budget in settings.budgets[1:]:
+            yield _trial(record, surrogate, budget, 1.0, parent, settings)
+        for reach in () if settings.paper else settings.reaches:
+            if trial.failures and trial.closure > settings.closure:
+                yield (trial := _trial(record, surrogate, settings.budgets[0], reach, parent, settings))
+
+
+def _trial(
+    record: LoopRecord, surrogate: str, budget: float, reach: float, parent: TrainedModel, settings: RealiseSettings
+) -> Trial:
+    constraint = constraint_of(record, surrogate, budget, reach)
     child, sham = retrain(parent, [constraint], 1, settings.probe_steps), sham_of(parent, 1, settings.probe_steps)
     if not is_finite(child):
-        return Trial(surrogate=constraint.surrogate, budget=constraint.budget, failures=(checks.NOT_FINITE,))
-    moved = checks.movement(constraint, parent.validation, sham.validation, child.validation)
+        return Trial(surrogate=surrogate, budget=budget, reach=reach, failures=(checks.NOT_FINITE,))
+    moved = checks.judged_movement(constraint, parent, sham, child, settings)
+    found = None
+    if settings.gives_verdicts:
+        found = preference(sham, child).model_copy(update={"effect_z": effect_z(record, parent)})
     drift, drifted = checks.off_target(parent, child, [constraint])
     return Trial(
-        surrogate=constraint.surrogate,
-        budget=constraint.budget,
+        surrogate=surrogate,
+        budget=budget,
+        reach=reach,
+        preference=found,
         movement=moved,
         mae=child.validation.mae,
         drift=drift,
         failures=(
-            *checks.prediction_failures(child.validation.mae, checks.mae_limit(parent, settings)),
+            *checks.preference_failures(found, settings),
+            *checks.prediction_failures(parent, child, settings),
             *checks.target_failures("the target", moved, settings),
             *checks.drift_failures(drift, drifted, settings),
         ),

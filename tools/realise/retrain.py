@@ -20,7 +20,7 @@ FULL_PULL = 0.6  # the share of a violation that one step removes, at full budge
 INSET = 0.25  # in scales: aiming at the boundary itself would leave half of the seeds just outside
 
 
-def constraint_of(record: LoopRecord, surrogate: str, budget: float) -> Constraint:
+def constraint_of(record: LoopRecord, surrogate: str, budget: float, reach: float = 1.0) -> Constraint:
     inward = np.subtract(record.projected.target, record.aligned.relation)
     return Constraint(
         record=record.id,
@@ -32,6 +32,7 @@ def constraint_of(record: LoopRecord, surrogate: str, budget: float) -> Constrai
         confidence=record.confidence or 0.0,
         surrogate=surrogate,
         budget=budget,
+        slack=(1 - reach) * float(np.linalg.norm(inward)),
     )
 
 
@@ -69,12 +70,14 @@ class Violation:
         self.offset = calibrated.offset - INSET * constraint.scale * calibrated.offset.new_tensor(constraint.inward)
         self.pull = FULL_PULL * min(1.0, constraint.budget * constraint.confidence)
         self.weight = self.pull / stiffness
-        self.multiplier = torch.zeros_like(self.offset)
+        self.slack, self.multiplier = constraint.slack, torch.zeros_like(self.offset)
 
     def __call__(self, network: Network) -> Tensor:
         value = self.surrogate(network) + self.offset + self.multiplier
         plain = value.detach().double().nan_to_num().cpu().numpy()
-        excess = value - value.new_tensor(np.stack([self.admissible.project(seed) for seed in plain]))
+        outside = plain - np.stack([self.admissible.project(seed) for seed in plain])
+        allowed = (self.slack / np.linalg.norm(outside, axis=1, keepdims=True).clip(1e-30)).clip(max=1)
+        excess = value - value.new_tensor(plain - (1 - allowed) * outside)
         self.multiplier = self.multiplier.lerp(excess.detach(), self.pull / 2)
         return self.weight * excess.square().sum(1) / 2
 

@@ -28,8 +28,10 @@ def stop_reason(
 
 
 def selected_loop(history: Sequence[LoopSummary], first_mae: float, guardrail: float) -> int:
-    """The latest promoted loop within the guardrail of the best validation MAE."""
-    maes = {0: first_mae} | {loop.loop: loop.validation_mae for loop in history if loop.promoted}
+    """The latest promoted loop within the guardrail of the best validation MAE since the last repair of a shortcut."""
+    maes = {0: first_mae}
+    for loop in (loop for loop in history if loop.promoted):
+        maes = ({} if loop.gate and loop.gate.repair else maes) | {loop.loop: loop.validation_mae}
     return max(loop for loop, mae in maes.items() if mae <= (1 + guardrail) * min(maes.values()))
 
 

@@ -35,6 +35,14 @@ Outcome = Literal[
 ]
 
 
+Verdict = Literal["supported", "imposed", "opposed"]
+VERDICTS: dict[Verdict, str] = {
+    "supported": "The cohort's own data prefer it to its opposite.",
+    "imposed": "It rests on the evidence alone, as the cohort's own data do not settle it.",
+    "opposed": "The cohort's own data prefer its opposite.",
+}
+
+
 class Alignment(Record):
     """Where model and evidence are comparable (Eq. 43), and what the model does there."""
 
@@ -66,6 +74,52 @@ class Constraint(Record):
     confidence: float
     surrogate: str
     budget: float
+    slack: float = 0.0  # how far short of the set it stops
+    reached: float | None = None  # the seeds' mean gap when it was promoted, in scales
+
+
+class Preference(Record):
+    """How far held-out people prefer a revision to its opposite, as a z score. Below zero they prefer the opposite."""
+
+    z: float
+    people: int
+    adjusted_for: tuple[str, ...] = ()
+    effect_z: float | None = None  # of the claimed change with age, in the cohort's connectivity itself
+
+    def __str__(self) -> str:
+        given = f", given {' and '.join(self.adjusted_for)}" if self.adjusted_for else ""
+        effect = "" if self.effect_z is None else f"; z = {self.effect_z:.1f} for the effect itself"
+        return f"z = {self.z:.1f} in {self.people} held-out people{given}{effect}"
+
+
+class Shift(Record):
+    """The root mean square of a change in the seeds' average, and of the seeds' own spread before it."""
+
+    moved: float
+    seed_spread: float
+
+    @property
+    def beyond_noise(self) -> bool:
+        return self.moved > self.seed_spread
+
+
+class Change(Record):
+    """What a revision changed for real people."""
+
+    predictions: Shift  # in years
+    correlation: float | None  # of the predictions before and after
+    pattern: Shift | None  # of the families' associations, which are correlations
+    attribution: Shift  # of the edges' importances, in multiples of their mean
+
+    def __str__(self) -> str:
+        parts = {"Predicted ages": self.predictions, "associations": self.pattern, "importances": self.attribution}
+        moved = ", ".join(
+            f"{name} moved by {shift.moved:.2g}{' years' * (shift is self.predictions)} "
+            f"({'beyond' if shift.beyond_noise else 'within'} the seeds' spread of {shift.seed_spread:.2g})"
+            for name, shift in parts.items()
+            if shift
+        )
+        return f"{moved}."
 
 
 class Movement(Record):
@@ -86,6 +140,8 @@ class Trial(Record):
 
     surrogate: str
     budget: float
+    reach: float = 1.0  # the share of the gap that it aimed to close
+    preference: Preference | None = None
     movement: Movement | None = None
     mae: float | None = None
     drift: float | None = None
@@ -97,14 +153,14 @@ class Trial(Record):
 
 
 class Probe(Record):
-    """C.8. For a signed revision, `opposite` is a push of the same size the other way."""
+    """The trials of one revision (C.8)."""
 
     parent_mae: float
     sham_mae: float
     trials: tuple[Trial, ...]
     chosen: Trial | None = None
-    opposite: Trial | None = None
-    imposed: bool | None = None  # both ways pass the guardrail: the literature imposed it, the data do not prefer it
+    opposite: Trial | None = None  # in runs of format 1, which trained the opposite and gave no verdict
+    imposed: bool | None = None
 
 
 class TargetResult(Record):
@@ -129,6 +185,9 @@ class Gate(Record):
     targets: tuple[TargetResult, ...] = ()
     drift: float | None = None
     drifted: tuple[str, ...] = ()
+    preference: Preference | None = None
+    repair: bool = False  # past the guardrail, but better within sites: what it lost was a site shortcut
+    change: Change | None = None
 
 
 class Review(Record):
@@ -155,6 +214,7 @@ class LoopRecord(Record):
     confidence: float | None = None
     projection: Projection | None = None
     probe: Probe | None = None
+    verdict: Verdict | None = None
     review: Review | None = None
     gate: Gate | None = None
 

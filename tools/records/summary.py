@@ -1,11 +1,12 @@
 """What a run found: summary.json."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from model.settings import GraphTrial
 from tools.records.base import Record
 from tools.records.inquiry import Usage
-from tools.records.revision import Gate, Outcome
+from tools.records.revision import Change, Gate, Outcome
 
 StopReason = Literal[
     "equilibrium",
@@ -44,6 +45,22 @@ class Difference(Record):
     interval: Range | None
 
 
+class Agreement(Record):
+    """The correlation, over families, of the model's out-of-fold associations with the evidence."""
+
+    r: float
+    families: int
+    chance: float  # what one shuffle in twenty exceeds
+    p: float
+
+
+class NullTrials(Record):
+    """Families whose response was reversed with no evidence, to see how many the gate would promote."""
+
+    tried: int
+    promoted: int
+
+
 class Scores(Record):
     """One model on the test split. `mae` and `pcc` are of the seeds' average. None is undefined."""
 
@@ -51,6 +68,9 @@ class Scores(Record):
     pcc: float | None = None
     confirmation: float | None = None
     faithfulness: float | None = None
+    confirmation_floor: float | None = None  # the same two, of models fitted to shuffled ages
+    faithfulness_floor: float | None = None
+    pattern_agreement: Agreement | None = None
     csr: float | None = None
     aea: float | None = None
     progress: float | None = None  # over the promoted revisions
@@ -81,6 +101,7 @@ class LoopSummary(Record):
 class Evaluation(Record):
     test: dict[str, Scores]
     refined_minus: dict[str, Difference] = {}
+    change: Change | None = None  # from the parent to the refined model
     test_subjects: int
     test_scans: int
     circular: bool  # CSR and AEA are scored on literature that also guided training
@@ -95,4 +116,24 @@ class Summary(Evaluation):
     first_validation_mae: float
     signal_p: float
     graph_trial: GraphTrial | None = None  # None where the settings named the architecture
+    gate_null_rate: float | None = None
+    gate_null_trials: NullTrials | None = None
     usage: Usage = Usage()
+
+    def checks(self) -> Iterator[str]:
+        """Each figure that could have come out badly, beside what chance gives."""
+        parent = self.test["parent"]
+        if self.change:
+            yield f"What refinement changed: {self.change}"
+        if parent.confirmation_floor is not None and parent.faithfulness_floor is not None:
+            yield (
+                "Confirmation and Faithfulness are between models of disjoint people. With shuffled ages they are "
+                f"{parent.confirmation_floor:.2f} and {parent.faithfulness_floor:.2f}."
+            )
+        if found := parent.pattern_agreement:
+            yield (
+                f"The parent's pattern agrees with the evidence at r = {found.r:.2f} over {found.families} families "
+                f"(p = {found.p:.3f}; chance reaches {found.chance:.2f})."
+            )
+        if trials := self.gate_null_trials:
+            yield f"Of {trials.tried} revisions with no evidence, the gate would promote {trials.promoted}."

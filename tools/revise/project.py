@@ -15,7 +15,7 @@ def project(record: LoopRecord, settings: ReviseSettings) -> LoopRecord:
     gap = analysis_of(record.variable).gap(relation, admissible) / record.aligned.scale
     record = record.having(projection=Projection(target=as_relation(target), gap=round(gap, 4)))
     if settings.defer_to_cohort and (objection := _objection(record)):
-        return record.closed("cohort_disagrees", objection)
+        return record.having(verdict="opposed").closed("cohort_disagrees", objection)
     if admissible.contains(relation):
         return record.closed("consistent", f"The model already agrees: the relation is {admissible}.")
     if gap <= settings.resolution:
@@ -26,7 +26,9 @@ def project(record: LoopRecord, settings: ReviseSettings) -> LoopRecord:
 def _objection(record: LoopRecord) -> str | None:
     """The cohort's own association, where it opposes the literature and its interval excludes zero."""
     found = record.aligned.association
-    if found is None or found.low <= 0 <= found.high or sign_of(record.known) == np.sign(found.r):
+    if found is None or record.known.status == "relevant" or found.low <= 0 <= found.high:
+        return None
+    if sign_of(record.known) == np.sign(found.r):
         return None
     adjusted = f", adjusted for {' and '.join(found.adjusted_for)}" if found.adjusted_for else ""
     return (

@@ -70,6 +70,7 @@ def _scores(summary: Summary) -> Iterator[RenderableType]:
     for name, difference in summary.refined_minus.items():
         if name == "ridge" or (name != "mean" and summary.selected_loop):
             yield plain(f"Refined minus {name}: {difference.mae:+.2f} years (95%: {interval(difference.interval)}).")
+    yield from map(plain, summary.checks())
     if summary.circular:
         refined = summary.test["refined"]
         rest = f"CSR {number(refined.csr_untargeted)}, AEA {number(refined.aea_untargeted)}"

@@ -8,9 +8,9 @@ import torch
 from model.errors import TrainingError
 from tests.small_model import knowledge, misled_revision, parent, revised, variable
 from tools.realise.development import TrainedModel
-from tools.realise.gate import gate, maintain
+from tools.realise.gate import gate, maintain, with_gaps_reached
 from tools.realise.portfolio import probed_constraint, select
-from tools.realise.probe import probe, recall, reversed_constraint
+from tools.realise.probe import probe, recall
 from tools.realise.retrain import retrain, sham_of
 from tools.realise.stopping import selected_loop, stop_reason
 from tools.records.revision import Projection
@@ -40,18 +40,17 @@ def changed(change):
     return TrainedModel(network, parent().data)
 
 
-def test_a_true_revision_passes_its_probe_and_the_opposite_push_costs_more():
+def test_a_true_revision_passes_its_probe():
     result = probed().probe
     assert probed().is_open and result.chosen.closure > 0.5
-    assert result.chosen.mae < result.sham_mae < result.opposite.mae
-    assert result.opposite.movement.revised[0] > result.opposite.movement.parent[0] > 0
-    assert result.imposed == (result.opposite.mae <= 1.02 * result.parent_mae)
+    assert result.chosen.mae < result.sham_mae and result.chosen.preference.z > 0
+    assert result.imposed == (probed().verdict == "imposed")
 
 
 def test_a_revision_that_costs_accuracy_fails_its_probe():
     subject = variable("signed_response", ("default_mode", "default_mode"))
     false = revised(subject, knowledge(subject, "increase"), defer_to_cohort=False, margin=200)
-    record = probe(false, parent(), SETTINGS.model_copy(update={"budgets": (1.0,)}))
+    record = probe(false, parent(), SETTINGS.model_copy(update={"budgets": (1.0,), "paper": True}))
     assert record.outcome == "probe_failed" and "guardrail" in record.reason
     assert [trial.surrogate for trial in record.probe.trials] == ["narrow_shift", "wide_shift"]
 
@@ -75,8 +74,14 @@ def test_each_condition_of_the_gate_can_fail():
 
 
 def test_the_gate_guards_earlier_revisions():
-    undo = reversed_constraint(probed(), probed().best_trial)
-    assert "undid" in failures(parent(), [undo], [probed_constraint(probed())], model=corrected())
+    assert "undid" in failures(parent(), kept=[probed_constraint(probed())], model=corrected())
+
+
+def test_slips_that_are_each_small_cannot_add_up():
+    constraint = probed_constraint(probed())
+    kept = with_gaps_reached([constraint], gate(parent(), corrected(), [constraint], [], SETTINGS))
+    assert "undid" not in failures(parent(), kept=[constraint])  # no further than the last model
+    assert "undid" in failures(parent(), kept=kept)
 
 
 def test_the_guardrail_holds_against_loop_0_when_the_parent_is_worse():

@@ -1,11 +1,14 @@
 """Each surrogate, handed a set directly, moves its target under the original operator."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from model.training.descent import Descent
 from tests.small_model import MISLED, SMALL, data_for, explained, misled_revision, parent, variable
+from tools.analyses.applied import AppliedModel
 from tools.analyses.catalogue import all_analyses, analysis_named
 from tools.realise.checks import movement
 from tools.realise.development import TrainedModel
@@ -45,8 +48,12 @@ def demand(name, surrogate):
 def test_a_surrogate_moves_its_target_beyond_the_sham(name, surrogate):
     constraint = demand(name, surrogate)
     child, sham = retrain(parent(), [constraint], 1, 10), sham_of(parent(), 1, 10)
-    moved = movement(constraint, parent().training, sham.training, child.training)
-    assert moved.closure > 0.25
+    data = parent().data
+    fitted = replace(data.training, left_out=~data.training.left_out)  # what carries over is tested in test_kinds.py
+    moved = movement(constraint, *(AppliedModel(m.network, fitted, data.atlas) for m in (parent(), sham, child)))
+    assert np.dot(np.subtract(moved.revised, moved.sham), constraint.inward) > 0.1 * np.linalg.norm(
+        constraint.admissible.project(np.array(moved.sham)) - moved.sham
+    )
 
 
 def test_a_revised_model_has_the_shams_training_on_age_and_differs_by_its_constraint_alone():
