@@ -13,7 +13,7 @@ from langchain_core.runnables import RunnableConfig
 from agents.questions import pose
 from agents.readers.reader import AuditedReader, Reader, choose_reader
 from agents.readers.readings import Readings
-from agents.settings import PUBMED, PUBMED_TIMEOUT_S, AgentSettings, disable_tracing
+from agents.settings import NO_PAPERS, PUBMED, PUBMED_TIMEOUT_S, AgentSettings, disable_tracing
 from agents.subgraph import NODES_PER_ATTEMPT, Services, Steps, build_subgraph, reading_list
 from tools.literature.corpus import Corpus
 from tools.literature.errors import LiteratureError, Outage
@@ -25,7 +25,7 @@ from tools.literature.query import Source
 from tools.literature.recording import Manifest, Recording
 from tools.literature.store import FORMAT, Store, cache_folder
 from tools.records.inquiry import Inquiry, Reading, Usage
-from tools.records.knowledge import Topic
+from tools.records.knowledge import KnowledgeRecord, Topic
 
 log = logging.getLogger(__name__)
 
@@ -106,12 +106,43 @@ class Agent:
         return [inquiry.model_copy(update={"seconds": seconds}) for inquiry in answer["inquiries"]]
 
 
+class _NoPapers(Agent):
+    """Leaves every question to tables and priors."""
+
+    usage = Usage()
+
+    def __init__(self) -> None:
+        pass
+
+    def ask_all(self, topics: Iterable[Topic], on_progress: Callable[[], object] = lambda: None) -> list[Inquiry]:
+        return [unasked(topic, pose(topic).text) for topic in _ordered(topics)]
+
+    def ask(self, topic: Topic) -> Inquiry:
+        return self.ask_all([topic])[0]
+
+    def estimate(self, topics: Iterable[Topic]) -> None:
+        pass
+
+    def readings(self, inquiry: Inquiry) -> dict[str, list[Reading]]:
+        return {}
+
+
+def unasked(topic: Topic, question: str) -> Inquiry:
+    knowledge = KnowledgeRecord(
+        topic=topic, question=question, status="insufficient", reason="No table or prior covers it."
+    )
+    return Inquiry(knowledge=knowledge, source=NO_PAPERS, reader=NO_PAPERS)
+
+
 @contextmanager
 def open_agent(
     settings: AgentSettings, folder: Path | None = None, steps: Steps = _DEFAULT_STEPS, reader: Reader | None = None
 ) -> Iterator[Agent]:
     """`folder` receives all that the agent uses, so that it can replay. `reader` overrides the settings' choice."""
     disable_tracing()
+    if not settings.has_papers:
+        yield _NoPapers()
+        return
     cache = cache_folder(settings.cache)
     max_age_s = None if settings.offline else settings.cache_days * _DAY_S
     store = Store(cache, folder, settings.replay)

@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from tools.anatomy.vocabulary import TERMS, resolve_term
+from tools.anatomy.vocabulary import TERMS, pair_named
 from tools.literature import concepts as c
 from tools.literature.errors import LiteratureError
 from tools.literature.query import Clause, Query
@@ -119,12 +119,8 @@ def topic_named(a: str | None, b: str | None, ages: Ages, measure: Measure) -> T
         if a or b:
             raise LiteratureError(f"--measure {measure} is about the whole brain; leave out the terms.")
         return Topic(measure=measure, ages=ages)
-    first, second = _named_term(a), None if b is None or b.lower() == "rest" else _named_term(b)
-    ends = sorted(end for end in (first, second) if end and end != "whole_brain") or ["whole_brain"]
-    return Topic(a=ends[0], b=ends[1] if len(ends) == 2 else None, ages=ages)
-
-
-def _named_term(text: str | None) -> str:
-    if name := resolve_term(text or ""):
-        return name
-    raise LiteratureError(f"Expected a network or a region, got {text or 'none'!r}. Use one of: {', '.join(TERMS)}.")
+    try:
+        first, second = pair_named(a, b)
+    except ValueError as error:
+        raise LiteratureError(str(error)) from None
+    return Topic(a=first, b=second, ages=ages)

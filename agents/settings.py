@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from tools.literature.combine import CountingRules
+from tools.literature.votes import CountingRules
 from tools.records.base import Record
 
-PUBMED = "pubmed"
+PUBMED, NO_PAPERS = "pubmed", "none"
+SOURCES = "sources.json"  # in a recording: the tables and priors that the run had
 PUBMED_TIMEOUT_S, LLM_TIMEOUT_S = 60, 120
 Method = Literal["json_schema", "function_calling", "json_mode", "prompt"]
 _ALIASES = {"azure": "azure_openai", "google": "google_genai"}
@@ -19,11 +20,13 @@ _URL_VARIABLES = {"openai": ("OPENAI_API_BASE", "OPENAI_BASE_URL"), "azure_opena
 
 
 class AgentSettings(Record):
-    """Where papers come from, who reads them, and how far the agent searches."""
+    """Where evidence comes from, who reads the papers, and how far the agent searches."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
-    literature: str = PUBMED  # or the path of a file of abstracts
+    literature: str = PUBMED  # or NO_PAPERS, or the path of a file of abstracts
+    effects: tuple[Path, ...] = ()
+    priors: Path | None = None
     llm: str | None = None  # PROVIDER:MODEL; with neither this nor `findings`, the local reader reads
     llm_url: str | None = None
     findings: Path | None = None
@@ -88,6 +91,17 @@ class AgentSettings(Record):
     def llm_endpoint(self) -> str | None:
         """None for the provider's own. It is part of a model's identity: two servers may use one name."""
         return self.llm_url or next(filter(None, map(os.environ.get, _URL_VARIABLES.get(self.provider, ()))), None)
+
+    @property
+    def has_papers(self) -> bool:
+        if self.replay:
+            return (self.replay / "manifest.jsonl").exists() or not (self.replay / SOURCES).exists()
+        return self.literature != NO_PAPERS
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether anything about the questions leaves the process."""
+        return self.contacts_pubmed or bool(self.has_papers and self.llm and not (self.offline or self.replay))
 
     @property
     def contacts_pubmed(self) -> bool:

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from graph.runs.folder import RunFolder
-from graph.runs.messages import announce, progress_bar, show_ncbi_notice
+from graph.runs.messages import announce, progress_bar
 from graph.runs.options import (
     agent_settings,
     cohort_options,
@@ -28,7 +28,7 @@ from graph.runs.options import (
 from graph.runs.traces import Trace, listing, trace_record
 from graph.settings import Tree, merged, resolve
 from graph.studies.folder import HELD_OUT, REPEATS, Name, Simulation, StudySettings, study_settings
-from model.cohort.settings import CohortSettings
+from model.cohort.settings import CohortSettings, Connectivity
 from model.errors import InputError
 from tools.records.explanation import title_of
 from tools.records.inquiry import Inquiry, Reading, Usage
@@ -277,6 +277,8 @@ def ask(
     ages: Ages = (18, 90),
     measure: Measure = "connectivity",
     record: str | Path | None = None,
+    global_signal_regression: bool | None = None,
+    connectivity: Connectivity | None = None,
     agent: Tree,
 ) -> Answer:
     """Ask the literature how connectivity between two terms varies with age.
@@ -287,18 +289,87 @@ def ask(
         ages: The youngest and the oldest age in question.
         measure: Ask about another measure, with no terms.
         record: A folder that keeps all that was used, for `replay`.
+        global_signal_regression: Whether yours is regressed out. Evidence that differs counts less, or not at all.
+        connectivity: The kind that you have, by default `pearson`.
 
     Returns:
         The `inquiry`, whose `knowledge` is the answer, and the `readings` of its papers.
     """
-    from agents.agent import open_agent
     from agents.questions import topic_named
+    from graph.runs.sources import consult
 
-    topic, settings = topic_named(a, b, ages, measure), agent_settings(agent)
-    show_ncbi_notice(settings)
-    with open_agent(settings, Path(record) if record else None) as opened:
-        inquiry = opened.ask(topic)
+    reading = cohort_options(global_signal_regression=global_signal_regression, connectivity=connectivity)
+    topic = topic_named(a, b, ages, measure)
+    with consult([topic], agent_settings(agent), CohortSettings(**reading), record) as ((inquiry,), opened):
         return Answer(inquiry, opened.readings(inquiry))
+
+
+@with_options(literature_options, "agent")
+def ask_all(
+    *,
+    ages: Ages = (18, 90),
+    out: str | Path | None = None,
+    record: str | Path | None = None,
+    global_signal_regression: bool | None = None,
+    connectivity: Connectivity | None = None,
+    agent: Tree,
+) -> pd.DataFrame:
+    """Ask about every pair of terms: what is known of age and connectivity.
+
+    Args:
+        ages: The youngest and the oldest age in question.
+        out: A new folder for the table, the evidence behind it and the figure.
+        record: A folder that keeps all that was used, for `replay`.
+        global_signal_regression: Whether yours is regressed out. Evidence that differs counts less, or not at all.
+        connectivity: The kind that you have, by default `pearson`.
+
+    Returns:
+        A row for each pair, with its status, direction, confidence, size and sources.
+    """
+    from graph.report.pairs import every_pair, pair_files, pair_table
+    from graph.runs.sources import consult
+
+    if out and (Path(out).is_file() or any(Path(out).glob("*"))):
+        raise InputError(f"{out} is not empty, and is never overwritten. Give another --out.")
+    reading = cohort_options(global_signal_regression=global_signal_regression, connectivity=connectivity)
+    with consult(every_pair(ages), agent_settings(agent), CohortSettings(**reading), record) as (inquiries, _):
+        knowledge = [inquiry.knowledge for inquiry in inquiries]
+    for name, content in pair_files(knowledge).items() if out else ():
+        RunFolder(Path(out or "")).write_bytes(name, content)
+    return pair_table(knowledge)
+
+
+@with_options(cohort_options, "reading")
+def effects(
+    cohort: str | Path | Cohort,
+    *,
+    out: str | Path | None = None,
+    group: str | None = None,
+    source: str | None = None,
+    overwrite: bool = False,
+    reading: Tree,
+) -> pd.DataFrame:
+    """A cohort's age effects by pair of terms, as a table that holds no individual and that `effects=` takes.
+
+    Args:
+        cohort: A folder, a file or a `Cohort`.
+        out: Where to write it: a .csv, .tsv or .xlsx file.
+        group: Use this value of `group` alone, or `all`. A cohort with several groups needs it.
+        source: What the table is to be cited as.
+        overwrite: Replace `out` if it exists.
+
+    Returns:
+        A row for each band and pair, with the change from `youngest` to `oldest` in SDs and its standard error.
+    """
+    from graph.runs.sources import check_table_path, export_effects, write_table
+
+    if out:
+        check_table_path(Path(out), overwrite)
+    with _on_disk(cohort) as path:
+        table = export_effects(path, CohortSettings(**reading), group, source)
+    if out:
+        write_table(table, Path(out))
+    return table
 
 
 @with_options(reader_options, "agent")

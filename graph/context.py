@@ -1,14 +1,16 @@
 """What the loop's nodes can reach. It is built anew by each process, and the test split is not in it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from torch import Tensor
 
+from agents.agent import unasked
 from agents.settings import AgentSettings
 from graph.runs.folder import RunFolder, weights_file
+from graph.runs.sources import read_sources
 from graph.settings import PRACTICE, Settings
 from graph.steps import Steps
 from model.cohort.cohort import Cohort
@@ -18,9 +20,14 @@ from model.scans import Scans, mean_matrix
 from tools.analyses.atlas import CohortAtlas
 from tools.anatomy.regions import understand_regions
 from tools.literature.combine import without
+from tools.literature.scope import BANDS
 from tools.realise.development import DevelopmentData, TrainedModel
-from tools.records.knowledge import KnowledgeRecord, Topic
+from tools.records.inquiry import Inquiry
+from tools.records.knowledge import THEME_OF, KnowledgeRecord, Topic
 from tools.simulate.literature import write_corpus
+from tools.sources.answers import with_sources
+from tools.sources.population import Population
+from tools.sources.records import Sources
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
 """Opens a bar with a title and a length, and gives the function that advances it."""
@@ -72,6 +79,31 @@ class Context:
         origin = self._load(weights_file(0, "confirmation"), self.settings.confirmation_seeds)
         origin.encoder = self.data.origin.encoder
         return replace(self.data, training=self.confirmation_training, origin=origin)
+
+    @cached_property
+    def sources(self) -> Sources:
+        return read_sources(self.settings.agent)
+
+    @cached_property
+    def population(self) -> Population:
+        cohort, settings = self.training_cohort, self.settings
+        return Population.of(settings.reading, cohort.ages, cohort.subjects, settings.revise.fewest_subjects)
+
+    def to_ask(self, questions: Sequence[Topic]) -> list[Topic]:
+        """Where questions leave the process, each is put for every band, so that they say nothing of anyone's age."""
+        posed = [topic for topic in questions if topic.measure in THEME_OF]
+        if not self.settings.agent.is_remote:
+            return posed
+        return list({*posed, *(Topic(**dict(topic) | {"ages": band}) for topic in posed for band in BANDS)})
+
+    def weighed(self, questions: Sequence[Topic], inquiries: Iterable[Inquiry]) -> list[Inquiry]:
+        """The agent's answers with the tables and priors, weighed for this cohort."""
+        asked = {inquiry.knowledge.topic: inquiry for inquiry in inquiries}
+        found = [
+            asked.get(topic) or unasked(topic, f"What is the model's {topic.measure.replace('_', ' ')}?")
+            for topic in questions
+        ]
+        return with_sources(found, self.sources, self.population, self.settings.agent.rules)
 
     def agent_settings(self) -> AgentSettings:
         agent = self.settings.agent

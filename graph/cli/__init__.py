@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
-from graph.cli import ask, check, predict, read, report, run, study, trace
+from graph.cli import ask, check, effects, predict, read, report, run, study, trace
 from graph.runs.messages import errors, plain
 from model.errors import InputError, TrainingError
 from tools.literature.errors import Interrupted, LiteratureError
@@ -23,6 +23,7 @@ app.command()(predict.predict)
 app.command()(predict.compare)
 app.command()(ask.ask)
 app.command()(read.read)
+app.command()(effects.effects)
 app.command()(study.study)
 
 

@@ -1,4 +1,4 @@
-"""`ask`: the literature agent alone, on one question."""
+"""`ask`: what the evidence says, on one question or on every pair of terms."""
 
 import json
 import re
@@ -9,9 +9,10 @@ import typer
 
 from graph import api
 from graph.cli.options import AsJson, takes
-from graph.cli.views.inquiry import inquiry_view, knowledge_view
+from graph.cli.views.inquiry import inquiry_view, knowledge_view, pairs_view
 from graph.runs.messages import console
 from graph.runs.options import literature_options
+from model.cohort.settings import Connectivity
 from tools.literature.errors import LiteratureError
 from tools.records.knowledge import Ages, Measure
 
@@ -34,10 +35,34 @@ def ask(
     record: Annotated[
         Path | None, typer.Option(help="Keep all that was used here, for --replay.", metavar="DIR")
     ] = None,
+    every_pair: Annotated[bool, typer.Option("--all", help="List every pair of terms with its status.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="With --all: a new folder for the table and the figure.", metavar="DIR")
+    ] = None,
+    global_signal_regression: Annotated[
+        bool | None,
+        typer.Option(
+            "--gsr/--no-gsr", help="Weigh for data with or without global signal regression.", show_default=False
+        ),
+    ] = None,
+    connectivity: Annotated[
+        Connectivity | None, typer.Option(help="Weigh for this kind, by default pearson.", show_default=False)
+    ] = None,
     **options: Any,
 ) -> None:
-    """Ask the literature how connectivity between two terms varies with age."""
-    inquiry, readings = api.ask(a, b, ages=_ages(ages), measure=measure, record=record, **options)
+    """Ask papers, tables and priors how connectivity between two terms, or every pair, varies with age."""
+    options |= {"global_signal_regression": global_signal_regression, "connectivity": connectivity, "record": record}
+    if every_pair and (a or trace or measure != "connectivity"):
+        raise LiteratureError("--all asks about every pair. Leave out the terms, --measure and --trace.")
+    if every_pair:
+        table = api.ask_all(ages=_ages(ages), out=out, **options)
+        typer.echo(table.to_json(orient="records", indent=2)) if as_json else console.print(pairs_view(table, out))
+        return
+    if out or not (a or measure != "connectivity"):
+        raise LiteratureError(
+            "Expected two terms, such as default_mode rest; or --measure; or --all, which takes --out."
+        )
+    inquiry, readings = api.ask(a, b, ages=_ages(ages), measure=measure, **options)
     if as_json:
         typer.echo(json.dumps((inquiry if trace else inquiry.knowledge).model_dump(mode="json"), indent=2))
     else:

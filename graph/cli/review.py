@@ -75,8 +75,8 @@ def decisions_form(records: Sequence[LoopRecord], reviews: Mapping[str, Review])
 
 
 def _entry(record: LoopRecord, review: Review) -> Iterator[str]:
-    lines = [phrases.title(record), record.known.question, f"Literature: {phrases.verdict(record)}"]
-    lines += [f'  {item.pmid} ({item.year or "no year"}): "{item.quote}"' for item in record.known.evidence]
+    lines = [phrases.title(record), record.known.question, f"Evidence: {phrases.verdict(record)}"]
+    lines += [f"  {item.pmid} ({item.year or item.kind}): {phrases.quoted(item)}" for item in record.known.evidence]
     lines += [line for _, told in story.after_literature(record) for line in told]
     yield from (f"# {' '.join(plain(line).plain.splitlines())}" for line in lines)
     yield f"[revisions.{_toml(record.id)}]"

@@ -62,7 +62,7 @@ def _print_story(told: Trace) -> None:
     console.print(plain(f"{record.id}  {phrases.title(record)}", "bold"))
     _print_sections(list(story.before_literature(record)))
     if record.knowledge:
-        console.print(plain("\nWhat the literature says", "bold underline"))
+        console.print(plain("\nWhat the evidence says", "bold underline"))
         console.print(inquiry_view(told.inquiry, told.readings) if told.inquiry else knowledge_view(record.knowledge))
     _print_sections([*story.after_literature(record), ("Outcome", [f"{record.outcome}: {record.reason}"])])
 

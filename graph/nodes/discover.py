@@ -4,6 +4,7 @@ from langgraph.runtime import Runtime
 
 from graph.context import Context
 from graph.runs.folder import stage_file, weights_file
+from graph.runs.sources import keep_sources
 from graph.state import State, Update, update
 from model.predictors.build import dump_weights
 from model.training.parent import try_graph_path
@@ -39,7 +40,7 @@ def _forecast(run: Context) -> Usage:
         run.progress("Finding the papers to read", None),
         run.steps.agent(run.agent_settings(), run.folder.literature) as agent,
     ):
-        agent.estimate(topics(run.atlas))
+        agent.estimate(run.to_ask(topics(run.atlas, run.population.bands)))
         return agent.usage
 
 
@@ -61,17 +62,22 @@ def explain(state: State, runtime: Runtime[Context]) -> Update:
 
 def consult(state: State, runtime: Runtime[Context]) -> Update:
     """Ask the atlas's whole list of questions, so that not even the choice of questions reveals the model."""
-    run, questions = runtime.context, topics(runtime.context.atlas)
+    run = runtime.context
     answers = {inquiry.knowledge.topic: inquiry for inquiry in run.folder.inquiries()}
+    questions = list(answers) or topics(run.atlas, run.population.bands)
     again = not run.settings.agent.replay  # a recording would only give the same answer
     unanswered = [t for t in questions if t not in answers or (again and answers[t].knowledge.status == "unavailable")]
     if not unanswered:
         return {}
+    asked = run.to_ask(unanswered)
     with (
-        run.progress(f"Loop {state.loop}: asking the literature", len(unanswered)) as advance,
+        run.progress(f"Loop {state.loop}: asking the literature", len(asked)) as advance,
         run.steps.agent(run.agent_settings(), run.folder.literature) as agent,
     ):
-        answers |= {inquiry.knowledge.topic: inquiry for inquiry in agent.ask_all(unanswered, advance)}
+        answers |= {
+            inquiry.knowledge.topic: inquiry for inquiry in run.weighed(unanswered, agent.ask_all(asked, advance))
+        }
         usage = Usage(**{name: count + getattr(state.usage, name) for name, count in agent.usage})
+    keep_sources(run.sources, run.folder.literature)
     run.folder.write_lines("inquiries.jsonl", (answers[topic] for topic in questions))
     return update(usage=usage)

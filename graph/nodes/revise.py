@@ -18,8 +18,7 @@ def compile(state: State, runtime: Runtime[Context]) -> Update:
         run.model(0).training,
     )
     unvetoed, records = run.knowledge(()) if state.vetoed_papers else knowledge, []
-    for record in run.folder.read_lines(stage_file(state.loop, "explained"), LoopRecord):
-        record = answer(record, knowledge, run.atlas.ages) if record.is_open else record
+    for record in answer(run.folder.read_lines(stage_file(state.loop, "explained"), LoopRecord), knowledge):
         record = run.steps.align(record, applied, first, settings) if record.is_open else record
         record = run.steps.compile(record, settings) if record.is_open else record
         cited = {item.pmid for item in unvetoed[record.knowledge.topic].evidence} if record.knowledge else set()

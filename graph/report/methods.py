@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import PurePath
+from typing import get_args
 
-from agents.settings import PUBMED
+from agents.settings import NO_PAPERS, PUBMED
 from graph.report import phrases
 from graph.report.contents import Contents
 from graph.report.phrases import counted, interval
 from graph.settings import INVENTED
+from tools.records.knowledge import SourceKind
 
 ARCHITECTURES = {
     "auto": "a tangent-space ridge path, with a TransformerConv graph path if a short trial favoured one",
@@ -58,19 +60,30 @@ def _literature(run: Contents) -> Iterator[str]:
         first = run.inquiries[0]
         source, how = f"an earlier run's recording of {first.source}", f"those recorded from the reader {first.reader}"
     screened = {paper.pmid for inquiry in run.inquiries for paper in inquiry.candidates}
-    cited = {item.pmid for inquiry in run.inquiries for item in inquiry.knowledge.evidence}
+    evidence = [item for inquiry in run.inquiries for item in inquiry.knowledge.evidence]
+    cited, tables, priors = ({item.pmid for item in evidence if item.kind == kind} for kind in get_args(SourceKind))
     yield (
         f"An explanation counted as reliable if its reproducibility over seeds was at least "
         f"{explain.reproducibility:g} and its faithfulness at least {explain.faithfulness:g}."
     )
+    if run.inquiries[0].source == NO_PAPERS:
+        yield "No papers were consulted."
+    else:
+        yield (
+            f"Without sight of the model, {counted(len(run.inquiries), 'neutral question')} were put to {source}"
+            f"{f', up to {agent.cutoff}' if agent.cutoff else ''}. Findings were {how}; of "
+            f"{counted(len(screened), 'paper')} screened, {len(cited):,} gave evidence."
+        )
+    if tables:
+        names = ", ".join(sorted(name.removeprefix("table:") for name in tables))
+        yield f"Evidence was taken from {counted(len(tables), 'table')} of age effects ({names})."
+    if priors:
+        yield f"The authors stated {counted(len(priors), 'claim')} of their own, which did not count as studies."
+    rules = agent.rules
     yield (
-        f"Without sight of the model, {counted(len(run.inquiries), 'neutral question')} were put to {source}"
-        f"{f', up to {agent.cutoff}' if agent.cutoff else ''}. Findings were {how}; of "
-        f"{counted(len(screened), 'paper')} screened, {len(cited):,} gave evidence."
-    )
-    yield (
-        f"A direction required {agent.rules.min_studies} or more primary studies in scope, and "
-        f"{agent.rules.agreement:.0%} agreement."
+        f"Studies and tables were weighted by sample size. A direction required {rules.min_studies} or more "
+        f"independent samples in scope (or one of {rules.large_study:,} people, a meta-analysis or a table), "
+        f"{rules.agreement:.0%} of the weight, and a Bayes factor of {rules.bayes_factor:g}."
     )
 
 

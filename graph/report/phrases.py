@@ -1,8 +1,10 @@
 """How records are put into words, in the terminal and in the report alike."""
 
+from typing import get_args
+
 from tools.records.explanation import Relation, title_of
 from tools.records.inquiry import Candidate
-from tools.records.knowledge import Evidence, EvidenceScope, KnowledgeRecord
+from tools.records.knowledge import Evidence, EvidenceScope, KnowledgeRecord, SourceKind
 from tools.records.revision import LoopRecord
 
 IMPOSED = "The evidence imposed this: the data do not settle it."
@@ -56,6 +58,25 @@ def source(pmid: str) -> str:
     return f"PMID {pmid}" if pubmed_link(pmid) else pmid
 
 
+def cited(item: Evidence) -> str:
+    return source(item.pmid) + f" ({item.year or 'no year'})" * (item.kind == "paper")
+
+
+def quoted(item: Evidence) -> str:
+    """A table's row is put into words by us, and so is no quotation."""
+    return item.quote if item.kind == "table" else f'"{item.quote}"'
+
+
+def rests_on(known: KnowledgeRecord) -> str:
+    """Such as "3 papers and 1 table"."""
+    counted_ids = {(item.kind, item.pmid) for item in known.evidence if not (item.partial or item.set_aside)}
+    papers, tables, priors = (
+        sum(kind == wanted and kind in known.basis for kind, _ in counted_ids) for wanted in get_args(SourceKind)
+    )
+    parts = (papers and counted(papers, "paper"), tables and counted(tables, "table"))
+    return " and ".join(str(part) for part in (*parts, priors and "the user's own claim") if part)
+
+
 def pubmed_link(pmid: str) -> str | None:
     """Only a real PMID has a page there."""
     return f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/" if pmid.isascii() and pmid.isdigit() else None
@@ -67,9 +88,21 @@ def scope(where: EvidenceScope) -> str:
 
 
 def facts(item: Evidence) -> str:
-    direction = item.direction + " (indirect, so it gives no sign)" * item.partial
-    parts = (direction, item.study_type, item.design, _ages(item), item.side, f"n = {item.n}" if item.n else None)
-    return ", ".join(filter(None, parts))
+    if item.kind == "prior":
+        bounds = item.bounds and "from {:g} to {:g}".format(*item.bounds)
+        return f"{bounds or item.direction}, {_ages(item)}, not a study"
+    found = f"{item.shape.replace('_u', ' U').capitalize()} curve" if item.shape else item.direction
+    is_paper, regressed = item.kind == "paper", "with" if item.gsr else "without"
+    parts = (
+        *(found, item.study_type if is_paper else "a table of effects", item.design, _ages(item), item.side),
+        item.n and f"n = {item.n:,}",
+        is_paper and item.dataset,
+        item.gsr is not None and f"{regressed} global signal regression",
+        item.section and f"from the section {item.section}",
+    )
+    unused = item.set_aside or (item.partial and "on only some of these connections")
+    caveat = f". Not counted: {unused}" if unused else f". Counts less: {item.differs}" if item.differs else ""
+    return ", ".join(str(part) for part in parts if part) + caveat
 
 
 def fate(paper: Candidate) -> str:

@@ -6,11 +6,12 @@ from graph.report.bibtex import entry
 from graph.report.contents import Contents
 from graph.runs.spreadsheet import to_tsv
 from tools.literature.combine import without
-from tools.records.knowledge import Paper
+from tools.records.knowledge import KnowledgeRecord, Paper
 
 COLUMNS = (
     *("question", "answer", "revisions", "pmid", "year", "title", "finding", "quote", "study_type", "design"),
     *("age_from", "age_to", "ages_assumed", "n", "side", "partial", "vetoed", "invented"),
+    *("kind", "section", "shape", "dataset", "gsr", "method", "effect", "se", "low", "high", "differs", "set_aside"),
 )
 
 
@@ -20,22 +21,38 @@ def evidence_table(run: Contents) -> bytes:
     for known in (inquiry.knowledge for inquiry in run.inquiries if inquiry.knowledge.evidence):
         standing = without(known, run.vetoed_papers, run.manifest.settings.agent.rules)
         rows += [
-            dict(item)
+            row
             | {
-                "question": known.question,
                 "answer": standing.direction or standing.status,
                 "revisions": " ".join(
                     each.id for each in run.changes if each.known.topic == known.topic and item in each.known.evidence
                 ),
-                "finding": item.direction,
-                "age_from": item.ages[0],
-                "age_to": item.ages[1],
                 "vetoed": item.pmid in run.vetoed_papers,
-                "invented": item.pmid.startswith("demo:"),
             }
-            for item in known.evidence
+            for item, row in zip(known.evidence, evidence_rows(known), strict=True)
         ]
     return to_tsv(pd.DataFrame(rows, columns=list(COLUMNS), dtype=object))
+
+
+def evidence_rows(known: KnowledgeRecord) -> list[dict[str, object]]:
+    """A table or a prior is no study, and so has no type of study."""
+    return [
+        {"question": known.question, "answer": known.direction or known.status}
+        | {name: value for name, value in item if name in COLUMNS}
+        | {
+            "study_type": item.study_type if item.kind == "paper" else None,
+            "design": None if item.kind == "prior" else item.design,
+            "finding": item.direction,
+            "age_from": item.ages[0],
+            "age_to": item.ages[1],
+            "invented": item.pmid.startswith("demo:"),
+            "effect": item.size and item.size.effect,
+            "se": item.size and item.size.se,
+            "low": item.bounds and item.bounds[0],
+            "high": item.bounds and item.bounds[1],
+        }
+        for item in known.evidence
+    ]
 
 
 def bibliography(run: Contents) -> bytes:
@@ -44,6 +61,6 @@ def bibliography(run: Contents) -> bytes:
         item.pmid: run.papers.get(item.pmid) or Paper(pmid=item.pmid, title=item.title, year=item.year)
         for inquiry in run.inquiries
         for item in inquiry.knowledge.evidence
-        if item.pmid not in run.vetoed_papers
+        if item.kind == "paper" and item.pmid not in run.vetoed_papers
     }
     return "\n".join(entry(cited[pmid]) for pmid in sorted(cited)).encode()

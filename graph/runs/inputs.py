@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from agents.readers.reader import choose_reader
-from agents.settings import PUBMED
+from agents.settings import NO_PAPERS, PUBMED
 from graph.runs.folder import Manifest
+from graph.runs.sources import check_sources, read_sources, require_evidence
 from graph.settings import PRACTICE, Settings
 from model.cohort.cohort import Cohort
 from model.cohort.confounds import age_confounds
@@ -36,6 +37,11 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
     agent = settings.agent
     if not settings.loops:
         return
+    sources = read_sources(agent)
+    check_sources(sources, cohort)
+    require_evidence(agent, sources)
+    if not agent.has_papers:
+        return
     if agent.replay:
         ids = list(Recording.open(agent.replay).papers)
     else:
@@ -56,6 +62,7 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
         notes.append(f"Regions that too many scans lack were dropped: {some(cohort.dropped_regions)}.")
     if not any(region.recognised for region in regions):
         notes.append("No region's label was recognised, so no question about anatomy is raised. `check` lists them.")
+    notes += read_sources(settings.agent).notes if settings.loops else []
     return Manifest(
         invented=cohort.invented,
         settings=settings,
@@ -69,12 +76,14 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
 
 def input_hashes(settings: Settings, cohort: Cohort) -> dict[str, str]:
     agent = settings.agent
-    literature = None if agent.literature in (PUBMED, PRACTICE) else agent.literature
+    literature = None if agent.literature in (PUBMED, PRACTICE, NO_PAPERS) else agent.literature
     files = (
         {"literature": literature, "findings": agent.findings, "corrections": agent.corrections}
         if settings.loops and not agent.replay
         else {}
     )
+    if settings.loops:
+        files |= {"priors": agent.priors} | {f"table {path}": path for path in agent.effects}
     return {"cohort": fingerprint(cohort)} | {name: file_digest(Path(path)) for name, path in files.items() if path}
 
 

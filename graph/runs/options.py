@@ -13,9 +13,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import ValidationError, validate_call
+from pydantic import BeforeValidator, ValidationError, validate_call
 
-from agents.settings import PUBMED, AgentSettings
+from agents.settings import NO_PAPERS, PUBMED, AgentSettings
 from graph.settings import PRESETS, Preset, Tree, merged
 from model.cohort.settings import (
     AgeUnit,
@@ -74,6 +74,10 @@ def _validated(group: Callable[..., Any], options: Tree) -> Any:
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"{problem['loc'][0]}: {problem['msg']}. `xai-refine run --help` lists the options.") from None
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | Path) else value
 
 
 def cohort_options(
@@ -145,19 +149,29 @@ def literature_options(
     literature: Annotated[
         str | Path | None,
         _literature(
-            "PubMed, or a file of abstracts: PubMed XML, .nbib, RIS, BibTeX, CSV or JSON Lines.", "pubmed|FILE"
+            "PubMed, no papers, or a file of abstracts: PubMed XML, .nbib, RIS, BibTeX, CSV or JSON Lines.",
+            "pubmed|none|FILE",
         ),
     ] = None,
+    effects: Annotated[
+        Annotated[list[Path], BeforeValidator(_listed)] | None,
+        _literature("A table of age effects, as evidence beside the papers. Repeatable.", "FILE"),
+    ] = None,
+    priors: Annotated[Path | None, _literature("Your own claims, as TOML.", "FILE")] = None,
     replay: Annotated[Path | None, _literature("Answer from an earlier run's literature folder alone.", "DIR")] = None,
     cutoff: Annotated[datetime | None, _literature("Leave out papers published after this day.", "YYYY-MM-DD")] = None,
     pubmed_url: Annotated[str | None, _literature("The base URL of the E-utilities, or of a mirror.", "URL")] = None,
     *,
     reader: Tree,
 ) -> Tree:
-    """Where the papers come from, and who reads them."""
-    source = None if literature is None else PUBMED if str(literature).lower() == PUBMED else Path(literature)
+    """Where the evidence comes from, and who reads the papers."""
+    word = str(literature).lower()
+    source = None if literature is None else word if word in (PUBMED, NO_PAPERS) else Path(literature)
+    tables = [str(path.expanduser().resolve()) for path in effects or ()]
     day = cutoff and cutoff.date().isoformat()
-    return reader | _given(literature=source, replay=replay, cutoff=day, pubmed_url=pubmed_url)
+    return reader | _given(
+        literature=source, effects=tables, priors=priors, replay=replay, cutoff=day, pubmed_url=pubmed_url
+    )
 
 
 @with_options(cohort_options, "reading")

@@ -12,6 +12,7 @@ from graph.state import Promotion, State
 from graph.studies.scoring import Result
 from tools.analyses.catalogue import analysis_of
 from tools.explain.discover import measure_all
+from tools.literature.scope import BANDS
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import retrain
 from tools.realise.stopping import selected_loop
@@ -106,4 +107,4 @@ def _retrained(
 def _answered(run: Context) -> Callable[[Variable], bool]:
     """No other variable can lead to a revision, so a cell that skips them ends with the same weights as a run."""
     answered = {topic for topic, known in run.knowledge(()).items() if known.status not in ABSTENTIONS}
-    return lambda variable: analysis_of(variable).topic(variable, run.atlas.ages) in answered
+    return lambda variable: any(analysis_of(variable).topic(variable, band) in answered for band in BANDS)

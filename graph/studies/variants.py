@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tools.analyses.applied import ALL_AGES, AppliedModel
 from tools.analyses.catalogue import analysis_named, analysis_of
 from tools.explain.reliability import as_relation
 from tools.literature.query import Clause, Query
+from tools.literature.scope import BANDS
 from tools.realise.development import TrainedModel
 from tools.realise.gate import gate
 from tools.realise.portfolio import urgency
@@ -219,8 +221,8 @@ def model_directions(run: Context) -> dict[Topic, str]:
     """The way in which the parent's signed response says that each family changes with age."""
     analysis, applied = analysis_named("signed_response"), run.model(0).training
     directions = {}
-    for variable in run.atlas.family_variables(analysis.name):
-        if topic := analysis.topic(variable, run.atlas.ages):
+    for variable, band in product(run.atlas.family_variables(analysis.name), BANDS):
+        if topic := analysis.topic(variable, band):
             (response,) = analysis.aggregate(analysis.operator(applied, variable, ALL_AGES))
             directions[topic] = "increases" if response > 0 else "decreases"
     return directions

@@ -43,7 +43,7 @@ def split_cohort(cohort: Cohort, settings: SplitSettings, seed: int) -> Split:
             f"The cohort has several groups: {some(groups)}. A model that is trained on patients takes their ageing "
             "for normal. Name the controls with --train-group NAME, or pass --train-group all."
         )
-    outside = _outside_group(cohort.scans, settings.controls)
+    outside = outside_group(cohort.scans, settings.controls)
     scans = cohort.scans[~outside]
     rng = np.random.default_rng(seed)
     part = np.full(len(cohort), "others", dtype=object)
@@ -94,7 +94,7 @@ def linked(scans: pd.DataFrame, *columns: str) -> np.ndarray:
     return pd.factorize(connected_components(ties, directed=False)[1][subject], sort=True)[0]
 
 
-def _outside_group(scans: pd.DataFrame, train_group: str | None) -> np.ndarray:
+def outside_group(scans: pd.DataFrame, train_group: str | None) -> np.ndarray:
     if train_group is None:
         return np.zeros(len(scans), dtype=bool)
     if "group" not in scans:

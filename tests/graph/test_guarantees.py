@@ -62,6 +62,8 @@ def test_nothing_that_leaves_the_process_depends_on_the_model_or_the_subjects(tm
     monkeypatch.setattr(socket.socket, "connect", lambda own, to: contacted.add(to[1]) or connect(own, to))
     mean = cohort.matrices.mean(0)
     mirrored = replace(cohort, matrices=mean - 0.4 * (cohort.matrices - mean))
+    children = cohort.scans["subject"].isin(cohort.scans["subject"][cohort.ages < np.quantile(cohort.ages, 0.3)])
+    mirrored = replace(mirrored, scans=cohort.scans.assign(age=cohort.ages - 45 * children))
     papers = [paper(n, "Connectivity within the salience network decreased with age.") for n in (1, 2, 3)]
 
     sent, responses = [], []

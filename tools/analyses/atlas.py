@@ -35,8 +35,9 @@ class CohortAtlas(Memo):
 
     def weights(self, variable: Variable) -> np.ndarray:
         """For each of `edges`, its weight in the variable's value: a mean or, for segregation, a difference of two."""
-        steps = self.steps(variable)
-        return np.sign(steps) / np.where(steps > 0, (steps > 0).sum(), (steps < 0).sum())
+        if variable.edge is not None or variable.a is None:
+            return self.steps(variable)
+        return self.families[variable.a, variable.b].weights
 
     def steps(self, variable: Variable) -> np.ndarray:
         """For each of `edges`, how far it moves when the variable's value rises by one."""

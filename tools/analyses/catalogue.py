@@ -1,5 +1,6 @@
 """The list of analyses. Each is imported on first use, so that `check` and `report` start without PyTorch."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,7 +11,7 @@ from model.cohort.cohort import Cohort, visit_pairs
 from model.cohort.settings import SplitSettings
 from tools.evaluate.intervals import FEWEST_SUBJECTS
 from tools.records.explanation import Variable
-from tools.records.knowledge import Topic
+from tools.records.knowledge import Ages, Topic
 
 if TYPE_CHECKING:
     from tools.analyses.analysis import Analysis
@@ -78,11 +79,11 @@ def all_analyses() -> list["Analysis"]:
     return [analysis_named(name) for name in CATALOGUE]
 
 
-def topics(atlas: "CohortAtlas") -> list[Topic]:
-    """Every question that any model could raise. It depends on the atlas and the age range alone."""
+def topics(atlas: "CohortAtlas", bands: Sequence[Ages]) -> list[Topic]:
+    """Every question that any model could raise. It depends on the atlas and the bands alone."""
     measures = {analysis.measure for analysis in all_analyses() if analysis.measure} - {"connectivity"}
-    general = [Topic(measure=measure, ages=atlas.ages) for measure in measures]
-    anatomical = [Topic(a=a, b=b, ages=atlas.ages) for a, b in atlas.families]
+    general = [Topic(measure=measure, ages=ages) for measure in measures for ages in bands]
+    anatomical = [Topic(a=a, b=b, ages=ages) for a, b in atlas.families for ages in bands]
     return sorted(general + anatomical, key=lambda topic: topic.order)
 
 

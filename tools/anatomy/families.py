@@ -30,6 +30,12 @@ class Family:
     inferred: bool
     against: NDArray[np.bool_] | None = field(default=None, compare=False, repr=False)
 
+    @property
+    def weights(self) -> np.ndarray:
+        """For each edge, its weight in the family's value."""
+        against = np.zeros(len(self.edges), dtype=bool) if self.against is None else self.against
+        return np.where(against, -1, 1) / np.where(against, against.sum(), (~against).sum())
+
 
 def family_edges(regions: Sequence[Region], a: str, b: str | None) -> tuple[tuple[int, int], ...]:
     """The sorted pairs i < j with one end in `a` and the other in `b`.
@@ -47,7 +53,7 @@ def families(regions: Sequence[Region]) -> list[Family]:
     present = sorted({term for region in regions for term in region.terms})
     return [
         Family(a, b, _level(a, b), edges, inferred=a in inferred or b in inferred)
-        for a, b in sorted(_pairs(present), key=lambda pair: (pair[0], pair[1] or ""))
+        for a, b in sorted(pairs(present), key=lambda pair: (pair[0], pair[1] or ""))
         if len(edges := membership.edges(a, b))
     ]
 
@@ -62,7 +68,8 @@ def system_families(regions: Sequence[Region]) -> list[Family]:
     return [Family(name, None, "system", edges[name], inferred, against.get(name)) for name in edges]
 
 
-def _pairs(terms: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+def pairs(terms: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+    """Each term with the rest, and with each term that is not its own part or whole."""
     yield from ((term, None) for term in terms)
     for a, b in combinations_with_replacement(terms, 2):
         if a not in lineage(b)[1:] and b not in lineage(a)[1:]:

@@ -66,6 +66,24 @@ def resolve_term(text: str) -> str | None:
     return name
 
 
+def pair_of(first: str, second: str | None) -> tuple[str, str | None]:
+    """Two terms as topics and families have them: in order, with None for the rest of the brain."""
+    ends = sorted(end for end in (first, second) if end and end != "whole_brain") or ["whole_brain"]
+    alone = len(ends) == 1 or (first == second and TERMS[first].kind == "global")
+    return ends[0], None if alone else ends[1]
+
+
+def pair_named(first: str | None, second: str | None) -> tuple[str, str | None]:
+    """The pair that a user means, in any spelling. The second may be `rest`."""
+
+    def named(text: str | None) -> str:
+        if name := resolve_term(text or ""):
+            return name
+        raise ValueError(f"Expected a network or a region, got {text or 'none'!r}. Use one of: {', '.join(TERMS)}.")
+
+    return pair_of(named(first), None if second is None or second.lower() == "rest" else named(second))
+
+
 def lineage(name: str | None) -> tuple[str, ...]:
     """A term followed by the terms that contain it, from the most specific to the least."""
     return () if name is None else (name, *lineage(TERMS[name].parent))

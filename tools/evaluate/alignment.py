@@ -98,7 +98,7 @@ def evidence_map(knowledge: Iterable[KnowledgeRecord], atlas: CohortAtlas) -> Ev
         (item.pmid, edges, len(edges) == 1, item.direction != "null")
         for record in records
         for item in record.evidence
-        if not item.partial  # it does not say which connections
+        if not (item.partial or item.set_aside or item.kind == "prior")
         and len(edges := atlas.reported_edges(record.topic.a or "", record.topic.b, item.side))
     ]
     if not sources or any(record.status == "unavailable" for record in records):

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Self, get_args
 
 from tools.literature import migrations
-from tools.literature.combine import CountingRules
 from tools.literature.errors import LiteratureError
 from tools.literature.scope import stage_of
 from tools.literature.store import FORMAT, Journal, Store
+from tools.literature.votes import CountingRules
 from tools.records.base import Record, content_id
 from tools.records.inquiry import Part, Reading, Search
 from tools.records.knowledge import Paper, Stage, Topic

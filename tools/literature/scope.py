@@ -1,9 +1,10 @@
 """Whether a study, or one of its findings, is about the people and the measurement that a topic asks about (B.5)."""
 
 from tools.literature.validation import study_type
-from tools.records.knowledge import THEME_OF, Ages, Finding, Measure, Paper, Stage, StudyScope, Topic
+from tools.records.knowledge import THEME_OF, Ages, Evidence, Finding, Measure, Paper, Stage, StudyScope, Topic
 
-ASSUMED_AGES: dict[Stage, Ages] = {"adult": (18, 90), "development": (0, 18)}
+ASSUMED_AGES: dict[Stage, Ages] = {"development": (0, 18), "adult": (18, 90)}
+BANDS = tuple(ASSUMED_AGES.values())  # a run asks about these ages, whatever its cohort's are
 CHILDHOOD_ENDS, YOUTH_ENDS, AGEING_BEGINS = 12, 30, 50
 MIN_OVERLAP_YEARS = 5
 OTHER_AGES = "other ages: "
@@ -21,6 +22,24 @@ def stage_of(topic: Topic) -> Stage:
 def overlap(first: Ages, second: Ages) -> Ages | None:
     low, high = max(first[0], second[0]), min(first[1], second[1])
     return (low, high) if low < high else None
+
+
+def band_of(ages: Ages) -> Ages:
+    """The band that holds most of these years."""
+    return max(BANDS, key=lambda band: min(band[1], ages[1]) - max(band[0], ages[0]))
+
+
+def in_band(topic: Topic, item: Evidence) -> bool:
+    """A prior holds wherever the user says. A table's row, like a study, is about development or about ageing."""
+    shared = overlap(item.ages, topic.ages)
+    if shared is None or item.kind == "prior":
+        return shared is not None
+    return band_of(item.ages) == band_of(topic.ages) and _share_enough(item.ages, topic.ages)
+
+
+def _share_enough(ages: Ages, asked: Ages) -> bool:
+    low, high = overlap(ages, asked) or (0, 0)
+    return high > low and high - low >= min(MIN_OVERLAP_YEARS, (asked[1] - asked[0]) / 2, ages[1] - ages[0])
 
 
 def stated_ages(study: StudyScope, finding: Finding | None) -> Ages | None:
@@ -58,8 +77,7 @@ def _age_mismatch(topic: Topic, stage: Stage | None, ages: Ages | None, finding:
     if stage and stage != stage_of(topic) and (about_age or (finding and not ages)):
         return "about development, not ageing" if stage == "development" else "about ageing, not development"
     if ages:
-        low, high = overlap(ages, topic.ages) or (0, 0)
-        if high == low or high - low < min(MIN_OVERLAP_YEARS, (last - first) / 2, ages[1] - ages[0]):
+        if not _share_enough(ages, topic.ages):
             return f"ages {ages[0]:g}-{ages[1]:g} share too little with {first:g}-{last:g}"
     elif finding and stage == "adult" and (last < AGEING_BEGINS or not overlap(ASSUMED_AGES[stage], topic.ages)):
         return f"adults of unstated age, which counts only for ages that reach {AGEING_BEGINS}"

@@ -6,8 +6,12 @@ import numpy as np
 
 from tools.analyses.pattern import haufe_pattern
 from tools.evaluate.intervals import bootstrap_interval
+<<<<<<< HEAD
 from tools.evaluate.targets import what_changed
 from tools.explain.reliability import as_relation
+=======
+from tools.literature.scope import band_of
+>>>>>>> 7d9b652 (Weigh papers, tables of effects and priors by fixed age bands)
 from tools.realise import checks
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import is_finite, sham_of
@@ -84,5 +88,5 @@ def with_gaps_reached(constraints: Sequence[Constraint], passed: Gate) -> list[C
 
 
 def maintain(kept: Sequence[Constraint], new: Sequence[Constraint]) -> list[Constraint]:
-    """The constraints that hold from now on. A revision replaces an earlier one of the same variable."""
-    return list({constraint.variable: constraint for constraint in (*kept, *new)}.values())
+    """The constraints that hold from now on. A revision replaces an earlier one of the same variable and band."""
+    return list({(each.variable, band_of(each.ages)): each for each in (*kept, *new)}.values())

@@ -1,6 +1,8 @@
 """A knowledge record, and the inquiry behind it, for the terminal."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -11,6 +13,10 @@ from graph.runs.messages import plain
 from tools.records.inquiry import Attempt, Inquiry, Reading
 from tools.records.knowledge import Evidence, KnowledgeRecord
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_INVENTED = "Papers whose id starts with demo: are invented for practice."
 _STYLES = {"directional": "bold green", "relevant": "bold cyan", "null": "bold cyan", "unavailable": "bold red"}
 
 
@@ -23,7 +29,7 @@ def knowledge_view(record: KnowledgeRecord) -> RenderableType:
         answer += plain(f" (confidence {record.confidence:.2f}; {phrases.scope(record.scope)})", "not bold default")
     parts: list[RenderableType] = [plain(record.question, "bold"), answer, plain(record.reason)]
     if any(item.pmid.startswith("demo:") for item in record.evidence):
-        parts.append(plain("Papers whose id starts with demo: are invented for practice.", "yellow"))
+        parts.append(plain(_INVENTED, "yellow"))
     return Group(*parts, *map(_evidence, record.evidence))
 
 
@@ -43,11 +49,30 @@ def inquiry_view(inquiry: Inquiry, readings: Mapping[str, Sequence[Reading]] | N
     )
 
 
+def pairs_view(pairs: "pd.DataFrame", out: Path | None) -> RenderableType:
+    """The pairs that have an answer, the surest first, and a count of all."""
+    table = Table("A", "B", "Answer", "Conf.", "Ages", "Rests on", box=None, pad_edge=False)
+    table.columns[0].no_wrap = table.columns[1].no_wrap = True
+    answered = pairs[~pairs["status"].isin(["insufficient", "unavailable"])]
+    for row in answered.sort_values("confidence", ascending=False, kind="stable").fillna("").to_dict("records"):
+        where = (f"{row['confidence']:.2f}", f"{row['youngest']:g}-{row['oldest']:g}") if row["oldest"] else ("", "")
+        cells = (row["a"], row["b"], row["direction"] or row["status"], *where, row["rests_on"])
+        table.add_row(*map(plain, cells))
+    counts = ", ".join(f"{count} {status}" for status, count in pairs["status"].value_counts().items())
+    files = (
+        f"Written to {out}: pairs.tsv, evidence.tsv and pairs.svg."
+        if out
+        else "--out DIR writes them all, with a figure."
+    )
+    invented = [plain(_INVENTED, "yellow")] if pairs["sources"].str.contains("demo:").any() else []
+    return Group(*([table] if len(answered) else []), plain(f"\n{len(pairs)} pairs: {counts}. {files}"), *invented)
+
+
 def _evidence(item: Evidence) -> RenderableType:
     lines = (
-        plain(f"{phrases.source(item.pmid)} ({item.year or 'no year'}): {item.title}", "bold"),
+        plain(f"{phrases.cited(item)}: {item.title}", "bold"),
         plain(phrases.facts(item), "dim"),
-        plain(f'"{item.quote}"'),
+        plain(phrases.quoted(item)),
     )
     return Padding(Group(*lines), (1, 0, 0, 2), expand=False)
 

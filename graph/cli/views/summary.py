@@ -50,7 +50,7 @@ def _changes(promoted: list[LoopRecord], summary: Summary) -> Iterator[Renderabl
             change = f"{relation(moved.parent)} to {relation(moved.revised)}" if moved else relation(None)
             table.add_row(
                 plain(record.id + "*" * (record.id in imposed)),
-                plain(phrases.title(record)) + plain(f"\n{change}. Literature: {phrases.verdict(record)}", "dim"),
+                plain(phrases.title(record)) + plain(f"\n{change}. Evidence: {phrases.verdict(record)}", "dim"),
                 f"{number(record.gate.parent_mae)} to {number(record.gate.mae)}",
             )
     yield plain(f"The result is the model of loop {summary.selected_loop}.")

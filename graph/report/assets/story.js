@@ -43,7 +43,7 @@ function literature(answer) {
   return [
     step("The neutral question", element("p", { class: "question" }, answer.question), data.searches[answer.searches].map(search)),
     step(
-      "What the literature says",
+      "What the evidence says",
       element("p", {}, tag(answer.status, answer.direction ?? answer.status), ` ${answer.reason} ${answer.scope}`),
       answer.evidence.map((item) =>
         element("div", { class: "paper" }, citation(item), element("blockquote", {}, item.quote), element("p", { class: "small" }, item.facts)),

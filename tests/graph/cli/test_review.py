@@ -115,7 +115,8 @@ def test_a_veto_by_file_is_traced_and_holds_in_later_loops(run, demo_run, typing
 
 def test_a_vetoed_paper_changes_the_knowledge_everywhere_and_withdraws_what_rested_on_it(run, demo_run):
     """Loop 1 is accepted. In loop 2, the papers behind one of its promotions are vetoed."""
-    promoted = next(demo_run.records(1, '"outcome":"promoted"'))
+    reliable = {record.variable for record in demo_run.records(2) if record.knowledge}
+    promoted = next(each for each in demo_run.records(1, '"outcome":"promoted"') if each.variable in reliable)
     papers = tuple(phrases.papers(promoted.known))
     trained = []
 

@@ -22,7 +22,10 @@ def test_an_analysis_measures_aggregates_and_checks(name):
     variables = analysis.variables(applied)
     assert unmet_need(analysis, applied) is None
     assert len({each.id for each in variables}) == len(variables) > 0
-    assert {analysis.topic(each, applied.atlas.ages) for each in variables} <= {None, *topics(applied.atlas)}
+    assert {analysis.topic(each, applied.atlas.ages) for each in variables} <= {
+        None,
+        *topics(applied.atlas, [applied.atlas.ages]),
+    }
     for variable in {variables[0], variables[-1]}:
         values = analysis.operator(applied, variable, ALL_AGES)
         assert values.ndim == 2 and len(values) == len(SEEDS) and np.isfinite(values).all()

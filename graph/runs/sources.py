@@ -1,0 +1,139 @@
+"""Tables of effects and priors as files: reading, checking and keeping them, asking with them, and writing a table."""
+
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agents.settings import SOURCES, AgentSettings
+from graph.runs.folder import RunFolder
+from graph.runs.messages import errors, plain, progress_bar, show_ncbi_notice
+from model.cohort.settings import CohortSettings, SplitSettings
+from model.errors import InputError, some
+from tools.records.inquiry import Inquiry
+from tools.records.knowledge import Topic
+from tools.sources.answers import with_sources
+from tools.sources.population import Population
+from tools.sources.priors import read_priors
+from tools.sources.records import Sources
+from tools.sources.tables import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from agents.agent import Agent
+    from model.cohort.cohort import Cohort
+
+
+def read_sources(settings: AgentSettings) -> Sources:
+    """Those of a replayed run, and the files that are named now, which replace any of the same name."""
+    replayed = RunFolder(settings.replay) if settings.replay else None
+    earlier = replayed.read(SOURCES, Sources) if replayed and replayed.has(SOURCES) else Sources()
+    tables, paths = {table.name: table for table in earlier.tables}, list(dict.fromkeys(settings.effects))
+    for place, path in enumerate(paths, 1):
+        name = "_".join(path.name.replace(",", " ").split())  # a veto lists ids between commas and spaces
+        name += f"#{place}" * (sum(other.name == path.name for other in paths) > 1)
+        tables[name] = read_table(path, name)
+    return Sources(
+        tables=tuple(tables.values()), priors=read_priors(settings.priors) if settings.priors else earlier.priors
+    )
+
+
+def check_sources(sources: Sources, cohort: "Cohort") -> None:
+    from tools.sources.export import is_export_of
+
+    for table in sources.tables:
+        if is_export_of(table.digests, cohort):
+            raise InputError(
+                f"{table.name} was made from this cohort, test people included, and so is no outside evidence for "
+                "it. Give the table of another cohort."
+            )
+        if table.invented and not cohort.invented:
+            raise InputError(f"{table.name} is from an invented cohort, and cannot be evidence about a real one.")
+
+
+def keep_sources(sources: Sources, recording: Path) -> None:
+    if sources.statements:
+        recording.mkdir(parents=True, exist_ok=True)
+        RunFolder(recording).write(SOURCES, sources)
+
+
+@contextmanager
+def consult(
+    topics: Sequence[Topic], settings: AgentSettings, reading: CohortSettings, record: str | Path | None
+) -> Iterator[tuple[list[Inquiry], "Agent"]]:
+    """What all the sources say of some topics, with no cohort in mind, and the agent while it is still open."""
+    from agents.agent import open_agent
+
+    sources = read_sources(settings)
+    require_evidence(settings, sources)
+    show_ncbi_notice(settings)
+    for note in sources.notes:
+        errors.print(plain(note, "yellow"), soft_wrap=True)
+    with open_agent(settings, Path(record) if record else None) as agent:
+        if len(topics) == 1:
+            inquiries = [agent.ask(topics[0])]
+        else:
+            with progress_bar("Asking", len(topics)) as advance:
+                inquiries = agent.ask_all(topics, advance)
+        if record:
+            keep_sources(sources, Path(record))
+        yield with_sources(inquiries, sources, Population.of(reading), settings.rules), agent
+
+
+def require_evidence(settings: AgentSettings, sources: Sources) -> None:
+    if not (settings.has_papers or sources.statements):
+        raise InputError("--literature none leaves no evidence. Add --effects or --priors.")
+
+
+def export_effects(path: Path, reading: CohortSettings, group: str | None, source: str | None) -> "pd.DataFrame":
+    """The digest is of the whole cohort, so that a table of its controls is refused for it too."""
+    from model.cohort.load import load_cohort
+    from model.cohort.splits import groups_to_choose_from, outside_group
+    from tools.sources.export import cohort_effects, digest
+
+    cohort = load_cohort(path, reading)
+    for note in (*cohort.notes, *(f"Excluded {each.scan}: {each.reason}" for each in cohort.excluded[:10])):
+        errors.print(plain(note, "yellow"), soft_wrap=True)
+    if group is None and (groups := groups_to_choose_from(cohort.scans)):
+        raise InputError(f"The cohort has several groups: {some(groups)}. Name the controls with --group NAME.")
+    try:
+        outside = outside_group(cohort.scans, SplitSettings(train_group=group).controls)
+    except InputError as error:
+        raise InputError(str(error).replace("--train-group", "--group")) from None
+    regressed = reading.global_signal_regression
+    about = {
+        "source": source,
+        "gsr": None if regressed is None else "yes" if regressed else "no",
+        "method": Population.of(reading).method,
+        "digest": digest(cohort),
+        "invented": "yes" if cohort.invented else None,
+    }
+    table = cohort_effects(cohort.take((~outside).nonzero()[0]) if outside.any() else cohort)
+    return table.assign(**{name: value for name, value in about.items() if value})
+
+
+def check_table_path(path: Path, overwrite: bool) -> None:
+    if path.is_dir() or path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise InputError(f"{path}: expected a file for --out that ends in .csv, .tsv or .xlsx.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path}: expected a new file for --out, but it exists. Name another, or add --overwrite.")
+    if path.exists() and path.stat().st_size:
+        try:
+            read_table(path, path.name)
+        except InputError:
+            raise InputError(f"{path} is not a table of effects, and is never overwritten. Name another.") from None
+
+
+def write_table(table: "pd.DataFrame", path: Path) -> None:
+    from graph.runs.spreadsheet import escape, to_tsv
+
+    if path.suffix.lower() == ".xlsx":
+        table.map(lambda cell: escape(cell) if isinstance(cell, str) else cell).to_excel(
+            file := io.BytesIO(), index=False
+        )
+        content = file.getvalue()
+    else:
+        content = to_tsv(table, "," if path.suffix.lower() == ".csv" else "\t")
+    RunFolder(path.parent).write_bytes(path.name, content)
