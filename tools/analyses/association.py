@@ -32,11 +32,7 @@ def family_association(applied: AppliedModel, variable: Variable, ages: Ages) ->
 
 def age_association(connectivity: np.ndarray, scans: Scans, ages: Ages) -> Association | None:
     """The partial correlation across subjects, given site and motion where known, with Fisher's interval."""
-<<<<<<< HEAD
     adjustment = scans.once(("adjustment", ages), lambda: adjustment_of(scans, scans.within(ages)))
-=======
-    adjustment = scans.once(("adjustment", ages), lambda: adjustment_for(scans, ages))
->>>>>>> 7d9b652 (Weigh papers, tables of effects and priors by fixed age bands)
     first, second = adjustment.residual(connectivity), adjustment.residual(scans.ages)
     freedom = len(first) - adjustment.nuisance.shape[1] - 2
     lengths = np.linalg.norm(first), np.linalg.norm(second)
@@ -47,12 +43,7 @@ def age_association(connectivity: np.ndarray, scans: Scans, ages: Ages) -> Assoc
     return Association(r=r, low=low, high=high, adjusted_for=adjustment.columns)
 
 
-<<<<<<< HEAD
 def adjustment_of(scans: Scans, rows: np.ndarray) -> Adjustment:
-=======
-def adjustment_for(scans: Scans, ages: Ages) -> Adjustment:
-    rows = scans.within(ages)
->>>>>>> 7d9b652 (Weigh papers, tables of effects and priors by fixed age bands)
     _, subjects, counts = np.unique(scans.subjects[rows], return_inverse=True, return_counts=True)
     by_subject = csr_array((1 / counts[subjects], (subjects, rows)), shape=(len(counts), len(scans)))
     columns = confounds_of(scans.table)

@@ -6,12 +6,9 @@ import numpy as np
 
 from tools.analyses.pattern import haufe_pattern
 from tools.evaluate.intervals import bootstrap_interval
-<<<<<<< HEAD
 from tools.evaluate.targets import what_changed
 from tools.explain.reliability import as_relation
-=======
 from tools.literature.scope import band_of
->>>>>>> 7d9b652 (Weigh papers, tables of effects and priors by fixed age bands)
 from tools.realise import checks
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import is_finite, sham_of

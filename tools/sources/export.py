@@ -14,7 +14,7 @@ from model.errors import InputError
 from model.predictors.encoders import Tangent
 from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
-from tools.analyses.association import adjustment_for
+from tools.analyses.association import adjustment_of
 from tools.anatomy.families import Family, families, system_families
 from tools.anatomy.regions import understand_regions
 from tools.literature.scope import BANDS
@@ -77,10 +77,10 @@ def _averaging(found: Sequence[Family], regions: int) -> csr_array:
 
 def _band(scans: Scans, band: Ages, raw: np.ndarray, tangent: np.ndarray) -> dict[str, object]:
     """The columns of one band, or none if it has too few people. `raw` and `tangent` are families x scans."""
-    band = (band[0], math.nextafter(band[1], 0))  # so that nobody is in two bands
-    if len(scans.within(band)) < FEWEST_PEOPLE:
+    rows = scans.within((band[0], math.nextafter(band[1], 0)))  # so that nobody is in two bands
+    if len(rows) < FEWEST_PEOPLE:
         return {}
-    adjustment = adjustment_for(scans, band)
+    adjustment = adjustment_of(scans, rows)
     ages = adjustment.residual(scans.ages)
     freedom, information = len(ages) - adjustment.nuisance.shape[1] - 1, ages @ ages
     if freedom + 2 < FEWEST_PEOPLE or information < 1e-6 or (ages**2).max() > MOST_LEVERAGE * information:
