@@ -71,7 +71,7 @@ class Agent:
 
     def estimate(self, topics: Iterable[Topic]) -> None:
         """Search, try the LLM on one paper, and say what the rest will cost. A free reader needs none of this."""
-        if self._services.readings.paid:
+        if self._services.readings.may_pay:
             ordered = _ordered(topics)
             papers, outage = reading_list(ordered, self._services_for(ordered))
             if outage:

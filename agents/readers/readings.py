@@ -40,6 +40,7 @@ class Readings:
         self._reader, self._settings, self._store = reader, settings, store
         self._names = [reader.name] if reader else recorded
         self.paid = isinstance(reader, AuditedReader) and reader.remote
+        self.may_pay = self.paid and not settings.offline
         self._screen = screen and self.paid
         self._old_cache = migrations.OldCache(cache_folder(settings.cache), settings.llm, settings.llm_endpoint)
         self._closing = threading.Event()

@@ -23,7 +23,7 @@ def survey(
     reader = choose_reader(settings, papers)
     lines = []
     with closing(Readings(reader, settings, Store(cache_folder(settings.cache)))) as read:
-        if read.paid:
+        if read.may_pay:
             read.estimate([paper for paper in papers if not addresses_the_reader(paper)])
         for batch in read.in_batches(papers):
             lines += _read(batch, read)

@@ -53,6 +53,10 @@ def test_the_trace_says_what_became_of_each_paper(settings):
         (RESULT, "primary"),
         (RESULT, "review"),
     ]
+    assert inquiry.attempts[0].funnel == (
+        "question -> search (6 hits, 6 new candidates) -> validate (5 left) -> assess scope (4 left) -> "
+        "extract evidence (3 kept)"
+    )
     assert {c.pmid: (c.dropped_at, c.reason) for c in inquiry.candidates if not c.kept} == {
         "demo:3": ("validation", "retracted"),
         "demo:4": ("scope", "a study of patients"),

@@ -100,6 +100,14 @@ def test_what_an_llm_read_into_the_cache_is_not_paid_for_again():
     )
 
 
+def test_the_cache_answers_a_question_to_pubmed_offline_and_the_recording_goes_on():
+    agent = json.loads(Path("run/run.json").read_text())["settings"]["agent"]
+    topic, then = max(quotes_then().items(), key=lambda each: len(each[1]))
+    with open_agent(AgentSettings(**agent | {"cache": "cache", "offline": True}), Path("run/literature")) as opened:
+        assert {(item.pmid, item.quote) for item in opened.ask(topic).knowledge.evidence} == then
+    assert quotes_now(AgentSettings(replay="run/literature")) == quotes_then()
+
+
 def test_a_study_goes_on_from_its_finished_cells():
     then = pd.read_csv("study/table.csv", index_col="method")
     Path("study/table.csv").unlink()

@@ -80,6 +80,16 @@ class Attempt(Record):
     candidates: tuple[Candidate, ...] = ()
     outage: str | None = None
 
+    @property
+    def funnel(self) -> str:
+        """How many papers each of the agent's five nodes passed on."""
+        gates = [candidate.dropped_at for candidate in self.candidates]
+        valid = len(gates) - gates.count("validation")
+        return (
+            f"question -> search ({self.hits} hits, {len(gates)} new candidates) -> validate ({valid} left) -> "
+            f"assess scope ({valid - gates.count('scope')} left) -> extract evidence ({gates.count(None)} kept)"
+        )
+
 
 class Inquiry(Record):
     """A knowledge record with its trace. Prompts and replies are in `tools.literature.recording`."""

@@ -78,10 +78,7 @@ def _evidence(item: Evidence) -> RenderableType:
 
 
 def _attempt(number: int, attempt: Attempt) -> Iterator[RenderableType]:
-    kept = sum(candidate.kept for candidate in attempt.candidates)
-    yield plain(
-        f"\nSearch {number}: {attempt.hits} hits, {len(attempt.candidates)} new candidates, {kept} kept", "bold"
-    )
+    yield plain(f"\nSearch {number}: {attempt.funnel}", "bold")
     yield plain(attempt.query, "dim")
     if attempt.translation:
         yield plain(f"PubMed read this as: {attempt.translation}", "dim")
