@@ -12,12 +12,14 @@ from langchain_core.runnables import RunnableConfig
 
 from agents.questions import pose
 from agents.readers.reader import AuditedReader, Reader, choose_reader
-from agents.readers.readings import Readings
-from agents.settings import NO_PAPERS, PUBMED, PUBMED_TIMEOUT_S, AgentSettings, disable_tracing
+from agents.readers.readings import Readings, reader_name
+from agents.settings import NO_PAPERS, PUBMED, AgentSettings, disable_tracing
+from agents.sources import open_eutils, open_full_texts, with_folder
 from agents.subgraph import NODES_PER_ATTEMPT, Services, Steps, build_subgraph, reading_list
 from tools.literature.corpus import Corpus
 from tools.literature.errors import LiteratureError, Outage
-from tools.literature.eutils import EUtilities, RateLimit, requests_per_second
+from tools.literature.eutils import EUtilities
+from tools.literature.full_text.texts import FullTextSource
 from tools.literature.index import PassageIndex
 from tools.literature.library import Library, Replay
 from tools.literature.pubmed import PubMed
@@ -33,7 +35,6 @@ TOGETHER = 32  # questions that go through the graph at once
 FEW = 10
 MOST_NAMED = 12  # of the questions that a recording lacks; each one's own record says so too
 _DEFAULT_STEPS = Steps()
-_DAY_S = 86_400
 
 
 class Agent:
@@ -144,24 +145,27 @@ def open_agent(
         yield _NoPapers()
         return
     cache = cache_folder(settings.cache)
-    max_age_s = None if settings.offline else settings.cache_days * _DAY_S
+    max_age_s = settings.max_age_s
     store = Store(cache, folder, settings.replay)
     with ExitStack() as stack:
-        eutils = stack.enter_context(closing(_eutils(settings, cache))) if settings.contacts_pubmed else None
+        eutils = stack.enter_context(open_eutils(settings))
         library: Library | Replay
         if settings.replay:
             recording = Recording.open(settings.replay)
-            reader, manifest, library = None, recording.manifest(), Replay(recording, store)
+            reader, texts, manifest, library = None, None, recording.manifest(), Replay(recording, store)
             assert manifest
         else:
             source = _source(settings, eutils, cache, max_age_s)
-            reader = reader or choose_reader(settings, source.exported if isinstance(source, Corpus) else None)
-            manifest = _manifest(settings, source, reader)
+            texts = open_full_texts(settings, eutils)
+            papers = with_folder(source.exported, texts) if isinstance(source, Corpus) else None
+            source = FullTextSource(source, texts, settings.cutoff) if texts else source
+            reader = reader or choose_reader(settings, papers)
+            manifest = _manifest(settings, source, reader).model_copy(update={"reader": reader_name(reader, texts)})
             library = Library(source, stack.enter_context(closing(PassageIndex())), store, manifest, max_age_s)
         if folder:
             Recording(folder).begin(manifest)
         recorded = (manifest.reader, *manifest.earlier_readers)
-        readings = stack.enter_context(closing(Readings(reader, settings, store, settings.screen, recorded)))
+        readings = stack.enter_context(closing(Readings(reader, settings, store, settings.screen, recorded, texts)))
         yield Agent(Services(library, readings, steps, manifest), eutils)
 
 
@@ -188,16 +192,10 @@ def _announce_replay(recording: Recording, topics: list[Topic]) -> None:
         log.warning("These questions were never recorded, and so are unavailable:%s", named)
 
 
-def _eutils(settings: AgentSettings, cache: Path) -> EUtilities:
-    limit = RateLimit(cache / "pubmed.pace", requests_per_second())
-    timeout_s = settings.timeout_s or PUBMED_TIMEOUT_S
-    return EUtilities(settings.pubmed_url, limit, timeout_s, settings.retries, settings.backoff_s)
-
-
 def _source(settings: AgentSettings, eutils: EUtilities | None, cache: Path, max_age_s: float | None) -> Source:
     if settings.literature == PUBMED:
         return PubMed(settings.pubmed_url, eutils, cache, settings.cutoff, max_age_s, settings.broad_hits)
-    return Corpus(Path(settings.literature), settings.cutoff)
+    return Corpus(None if settings.literature == NO_PAPERS else Path(settings.literature), settings.cutoff)
 
 
 def _manifest(settings: AgentSettings, source: Source, reader: Reader) -> Manifest:

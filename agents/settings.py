@@ -14,6 +14,7 @@ from tools.records.base import Record
 PUBMED, NO_PAPERS = "pubmed", "none"
 SOURCES = "sources.json"  # in a recording: the tables and priors that the run had
 PUBMED_TIMEOUT_S, LLM_TIMEOUT_S = 60, 120
+PMC = "pmc"
 Method = Literal["json_schema", "function_calling", "json_mode", "prompt"]
 _ALIASES = {"azure": "azure_openai", "google": "google_genai"}
 _URL_VARIABLES = {"openai": ("OPENAI_API_BASE", "OPENAI_BASE_URL"), "azure_openai": ("AZURE_OPENAI_ENDPOINT",)}
@@ -27,6 +28,7 @@ class AgentSettings(Record):
     literature: str = PUBMED  # or NO_PAPERS, or the path of a file of abstracts
     effects: tuple[Path, ...] = ()
     priors: Path | None = None
+    full_text: str | None = None  # PMC, or the path of a folder of full texts
     llm: str | None = None  # PROVIDER:MODEL; with neither this nor `findings`, the local reader reads
     llm_url: str | None = None
     findings: Path | None = None
@@ -54,7 +56,7 @@ class AgentSettings(Record):
     llm_precision: float = Field(0.75, gt=0, le=1)  # an assumption, until the user measures it
     token_cap: int = Field(2_000_000, ge=1)
 
-    @field_validator("literature", mode="before")
+    @field_validator("literature", "full_text", mode="before")
     @classmethod
     def _path_as_text(cls, value: object) -> object:
         return str(value) if isinstance(value, Path) else value
@@ -75,6 +77,8 @@ class AgentSettings(Record):
             raise ValueError(
                 "--llm and --findings each name a reader; to correct the LLM, give the file as --corrections"
             )
+        if self.literature == NO_PAPERS and self.full_text == PMC:
+            raise ValueError("--full-text pmc needs papers to look for; leave out --literature none")
         if self.llm_url and not self.llm:
             raise ValueError("--llm-url needs a model; add --llm openai:MODEL")
         if self.llm and not all(self.llm.partition(":")):
@@ -96,7 +100,7 @@ class AgentSettings(Record):
     def has_papers(self) -> bool:
         if self.replay:
             return (self.replay / "manifest.jsonl").exists() or not (self.replay / SOURCES).exists()
-        return self.literature != NO_PAPERS
+        return self.literature != NO_PAPERS or self.full_text is not None
 
     @property
     def is_remote(self) -> bool:
@@ -104,8 +108,17 @@ class AgentSettings(Record):
         return self.contacts_pubmed or bool(self.has_papers and self.llm and not (self.offline or self.replay))
 
     @property
+    def max_age_s(self) -> float | None:
+        """How old a cached reply may be."""
+        return None if self.offline else self.cache_days * 86_400
+
+    @property
+    def full_text_folder(self) -> Path | None:
+        return Path(self.full_text) if self.full_text and self.full_text != PMC and not self.replay else None
+
+    @property
     def contacts_pubmed(self) -> bool:
-        return self.literature == PUBMED and not (self.offline or self.replay)
+        return (self.literature == PUBMED or self.full_text == PMC) and not (self.offline or self.replay)
 
 
 def disable_tracing() -> None:

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from graph.runs.folder import RunFolder
-from graph.runs.messages import announce, progress_bar
+from graph.runs.messages import announce, progress_bar, show_ncbi_notice
 from graph.runs.options import (
     agent_settings,
     cohort_options,
@@ -381,10 +381,10 @@ def read(
     labels: str | Path | None = None,
     agent: Tree,
 ) -> Findings:
-    """Read each paper in a file, with no question in mind.
+    """Read each paper in a file or a folder, with no question in mind.
 
     Args:
-        papers: A file of abstracts.
+        papers: A file of abstracts, or a folder of full texts.
         out: Where to write the findings, in the form that `findings` takes.
         overwrite: Replace `out` if it exists. People correct these files by hand, so none is replaced unasked.
         labels: A findings file to measure the reader against. Without `out`, only its papers are read.
@@ -395,6 +395,7 @@ def read(
     from agents.readers.findings_file import FindingsFile, Stated
     from agents.readers.score import score
     from agents.readers.survey import survey
+    from agents.sources import open_full_texts, with_folder
     from tools.literature.formats.files import read_papers
 
     settings, target = agent_settings(agent), out and Path(out)
@@ -403,7 +404,14 @@ def read(
         raise InputError(f"{out}: expected a new file for --out, but this is a folder or an input. Name another.")
     if target and target.is_file() and target.stat().st_size and not overwrite:
         raise InputError(f"{out}: expected a new file for --out, but it exists. Name another, or add --overwrite.")
-    corpus, truth = read_papers(Path(papers)), FindingsFile(Path(labels)) if labels else None
+    source = Path(papers).resolve()
+    if source.is_dir() and settings.full_text:
+        raise InputError(f"{papers} is a folder of full texts already. Leave out --full-text.")
+    full_text = str(source) if source.is_dir() else settings.full_text
+    settings = settings.model_copy(update={"literature": str(source), "full_text": full_text})
+    show_ncbi_notice(settings)
+    corpus = with_folder([] if source.is_dir() else read_papers(Path(papers)), open_full_texts(settings))
+    truth = FindingsFile(Path(labels)) if labels else None
     if truth:
         truth.check_ids(corpus)
         corpus = [paper for paper in corpus if target or truth.speaks_of(paper)]

@@ -1,7 +1,6 @@
 """A user's own findings as a reader, and the same form as the output of `read`."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -17,7 +16,7 @@ from tools.literature.formats.fields import clean_id
 from tools.literature.formats.files import file_digest, located, read_text
 from tools.literature.formats.json_lines import objects, plain_keys
 from tools.literature.scope import FOLLOWS_PEOPLE
-from tools.literature.sentences import passage, sentence_spans
+from tools.literature.sentences import passage, sentences_holding
 from tools.records.inquiry import Part, Reading
 from tools.records.knowledge import (
     THEME_OF,
@@ -186,7 +185,7 @@ class FindingsFile(AuditedReader):
         stated = [finding for line in lines for finding in line.findings]
         if part == "scope":
             return Reading(scope=_scope(stated, lines[0].why_none if lines else None))
-        located_quotes = [(finding, _sentences_of(finding.quote, paper)) for finding in stated]
+        located_quotes = [(finding, sentences_holding(finding.quote, paper)) for finding in stated]
         return Reading(
             findings=tuple(_finding(finding, numbers) for finding, numbers in located_quotes if numbers),
             rejected=tuple(
@@ -202,9 +201,10 @@ def to_line(paper: Paper, study: StudyScope, findings: tuple[Finding, ...]) -> d
         | {"quote": quote, "ages": finding.ages or study.ages, "n": finding.n or study.n}
         | study.model_dump(include=set(_OF_THE_STUDY))
         for finding in findings
-        if (quote := passage(paper, finding.sentences))
+        if (quote := finding.quote or passage(paper, finding.sentences))
     ]
-    return {"pmid": paper.pmid, "findings": rows, "why_none": None if rows else why_none(study) or "no_age_result"}
+    line = {"pmid": paper.pmid, "findings": rows, "why_none": None if rows else why_none(study) or "no_age_result"}
+    return line | study.model_dump(mode="json", include={"n", "ages", *_OF_THE_STUDY})
 
 
 def why_none(study: StudyScope) -> str | None:
@@ -243,12 +243,3 @@ def _finding(stated: Stated, numbers: tuple[int, ...]) -> Finding:
     return Finding(
         **stated.model_dump(exclude={"quote", "agreed", "design", *_OF_THE_STUDY}), design=design, sentences=numbers
     )
-
-
-def _sentences_of(quote: str, paper: Paper) -> tuple[int, ...]:
-    """The sentences that hold a quote. Only its spacing may differ from the paper's."""
-    pattern = re.compile(r"\s+".join(map(re.escape, quote.split())) or "(?!)")
-    if found := pattern.search(paper.abstract or ""):
-        spans = sentence_spans(paper).items()
-        return tuple(number for number, (start, end) in spans if start < found.end() and found.start() < end)
-    return (0,) if pattern.search(paper.title) else ()

@@ -13,6 +13,7 @@ from agents.readers.reader import AuditedReader, Reader, stopping
 from agents.settings import AgentSettings
 from tools.literature import migrations
 from tools.literature.errors import Interrupted
+from tools.literature.full_text.texts import FullTexts, as_recorded
 from tools.literature.recording import reading_key
 from tools.literature.screen import irrelevance
 from tools.literature.store import Store, cache_folder
@@ -36,9 +37,11 @@ class Readings:
         store: Store,
         screen: bool = False,
         recorded: Sequence[str] = (),
+        texts: FullTexts | None = None,
     ) -> None:
         self._reader, self._settings, self._store = reader, settings, store
-        self._names = [reader.name] if reader else recorded
+        self._texts = texts
+        self._names = [reader_name(reader, texts)] if reader else recorded
         self.paid = isinstance(reader, AuditedReader) and reader.remote
         self.may_pay = self.paid and not settings.offline
         self._screen = screen and self.paid
@@ -56,6 +59,8 @@ class Readings:
 
     def of(self, papers: Sequence[Paper], part: Part) -> list[Reading]:
         new = [paper for paper in dict.fromkeys(papers) if (paper, part) not in self._done]
+        if self._texts:
+            self._texts.fetch([paper for paper in new if not self._stored(paper, part)])
         list((self._workers.map if self.paid else map)(self._read_once, new, [part] * len(new)))
         self._store.flush()
         return [self._done[paper, part] for paper in papers]
@@ -63,7 +68,7 @@ class Readings:
     def in_batches(self, papers: Sequence[Paper]) -> Iterator[Sequence[Paper]]:
         """The papers, a batch at a time. If the reader computes and has much to read, it works ahead on every core."""
         batches = [papers[start : start + BATCH] for start in range(0, len(papers), BATCH)]
-        reader = None if isinstance(self._reader, AuditedReader) else self._reader
+        reader = None if self._texts or isinstance(self._reader, AuditedReader) else self._reader
         unread = [[paper for paper in batch if reader and not self._is_free(paper)] for batch in batches]
         if not reader or sum(map(len, unread)) < WORTH_PROCESSES:
             yield from batches
@@ -79,8 +84,10 @@ class Readings:
     def estimate(self, papers: Sequence[Paper]) -> None:
         """Say what these papers will cost. The first is read as a trial, which finds a bad key or model at once."""
         assert isinstance(self._reader, AuditedReader)
+        if self._texts:
+            self._texts.fetch(papers)
         unknown = [paper for paper in papers if not self._is_free(paper)]
-        costs = {paper: cost for paper in unknown if (cost := self._reader.cost(paper))}
+        costs = {paper: cost for paper in unknown if (cost := self._reader.cost(self._shown(paper, self._reader)))}
         if not costs:
             return
         trials = ((paper, self.of([paper], "scope")[0]) for paper in costs)
@@ -115,11 +122,22 @@ class Readings:
         """The user's own reading of a paper. It goes into the recording, and never into the cache."""
         if not (self._corrections and self._corrections.speaks_of(paper)):
             return None
-        reading = self._corrections.read(paper, part).model_copy(update={"corrected": True})
+        reading = self._answer(self._corrections, paper, part).model_copy(update={"corrected": True})
         self._store.put("readings", reading_key(self._names[0], paper, part), reading, share=False)
         return reading
 
+    def _shown(self, paper: Paper, reader: Reader | None) -> Paper:
+        """A findings file only looks for its quotes, which may stand anywhere in a full text."""
+        return self._texts.shown(paper, whole=isinstance(reader, FindingsFile)) if self._texts else paper
+
+    def _answer(self, reader: Reader, paper: Paper, part: Part) -> Reading:
+        shown = self._shown(paper, reader)
+        reading = _ask(reader, shown, part)
+        return as_recorded(reading, shown) if shown.passages else reading
+
     def _unpaid(self, paper: Paper, part: Part) -> Reading | None:
+        if self._shown(paper, self._reader).passages:
+            return None
         reason = irrelevance(paper) if self._screen else None
         return Reading(screened=reason) if reason else self._old_cache.reading(paper, part)
 
@@ -136,13 +154,13 @@ class Readings:
     def _read_anew(self, reader: Reader, paper: Paper, part: Part, failed: Reading | None) -> Reading:
         if self._stopped:
             raise self._stopped
-        reading = self._unpaid(paper, part) or _ask(reader, paper, part)
+        reading = self._unpaid(paper, part) or self._answer(reader, paper, part)
         if failed:  # an earlier failure stays in the trace
             reading = reading.model_copy(update={"exchanges": failed.exchanges + reading.exchanges})
         # An LLM's replies are cached, and not what the checks made of them, so a better check costs no call.
-        self._store.put(
-            "readings", reading_key(reader.name, paper, part), reading, share=not (reading.failed or self.paid)
-        )
+        # Nor is a reading that depends on which full texts were at hand.
+        share = not (reading.failed or self.paid or self._texts)
+        self._store.put("readings", reading_key(self._names[0], paper, part), reading, share=share)
         if reading.exchanges:
             self._store.flush()
         if not reading.screened:
@@ -153,6 +171,10 @@ class Readings:
                 f"{reading.exchanges[-1].problem}). Mend the server and resume, or start again with another model."
             )
         return reading
+
+
+def reader_name(reader: Reader, texts: FullTexts | None) -> str:
+    return f"{reader.name}, with full texts" if texts else reader.name
 
 
 def _ask(reader: Reader, paper: Paper, part: Part) -> Reading:

@@ -8,6 +8,7 @@ from agents.readers.findings_file import UNREAD, to_line, why_none
 from agents.readers.reader import choose_reader
 from agents.readers.readings import Readings
 from agents.settings import AgentSettings, disable_tracing
+from agents.sources import open_eutils, open_full_texts
 from tools.literature.scope import corrected
 from tools.literature.store import Store, cache_folder
 from tools.literature.validation import addresses_the_reader
@@ -20,15 +21,18 @@ def survey(
 ) -> tuple[list[dict[str, Any]], Usage]:
     """A line for each paper, in the form of a findings file. The readings are cached as a run's are."""
     disable_tracing()
-    reader = choose_reader(settings, papers)
-    lines = []
-    with closing(Readings(reader, settings, Store(cache_folder(settings.cache)))) as read:
-        if read.may_pay:
-            read.estimate([paper for paper in papers if not addresses_the_reader(paper)])
-        for batch in read.in_batches(papers):
-            lines += _read(batch, read)
-            on_progress(len(batch))
-        return lines, read.usage
+    with open_eutils(settings) as eutils:
+        texts = open_full_texts(settings, eutils)
+        reader, lines = choose_reader(settings, papers), []
+        with closing(Readings(reader, settings, Store(cache_folder(settings.cache)), texts=texts)) as read:
+            if texts:
+                texts.fetch(papers)
+            if read.may_pay:
+                read.estimate([paper for paper in papers if not addresses_the_reader(paper)])
+            for batch in read.in_batches(papers):
+                lines += _read(batch, read)
+                on_progress(len(batch))
+            return lines, read.usage
 
 
 def _read(papers: Sequence[Paper], read: Readings) -> list[dict[str, Any]]:

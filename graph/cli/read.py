@@ -1,4 +1,4 @@
-"""`read`: the reader alone, over a file of abstracts."""
+"""`read`: the reader alone, over a file of abstracts or a folder of full texts."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @takes(reader_options)
 def read(
-    papers: Annotated[Path, typer.Argument(help="PubMed XML, .nbib, RIS, BibTeX, CSV or JSON Lines.")],
+    papers: Annotated[Path, typer.Argument(help="A file of abstracts, or a folder of JATS, PDF or text files.")],
     out: Annotated[
         Path | None, typer.Option(help="Where to write the findings, as JSON Lines.", metavar="FILE")
     ] = None,
@@ -28,7 +28,7 @@ def read(
     overwrite: Overwrite = False,
     **options: Any,
 ) -> None:
-    """Read each abstract, and write its findings in the form that --findings takes."""
+    """Read each paper, and write its findings in the form that --findings takes."""
     from agents.readers.findings_file import UNREAD
 
     if not (out or labels):

@@ -8,6 +8,7 @@ from typing import Any
 
 from agents.readers.reader import choose_reader
 from agents.settings import NO_PAPERS, PUBMED
+from agents.sources import open_full_texts, with_folder
 from graph.runs.folder import Manifest
 from graph.runs.sources import check_sources, read_sources, require_evidence
 from graph.settings import PRACTICE, Settings
@@ -20,6 +21,7 @@ from model.errors import InputError, some
 from tools.analyses.catalogue import availability
 from tools.anatomy.regions import understand_regions
 from tools.literature.formats.files import file_digest, read_papers
+from tools.literature.full_text.folder import open_folder
 from tools.literature.recording import Recording
 from tools.simulate.cohort import simulate_cohort
 
@@ -45,8 +47,11 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
     if agent.replay:
         ids = list(Recording.open(agent.replay).papers)
     else:
-        papers = None if agent.literature in (PUBMED, PRACTICE) else read_papers(Path(agent.literature))
-        choose_reader(agent, papers)
+        papers = None
+        if agent.literature not in (PUBMED, PRACTICE):
+            papers = [] if agent.literature == NO_PAPERS else read_papers(Path(agent.literature))
+        texts = open_full_texts(agent)
+        choose_reader(agent, None if papers is None else with_folder(papers, texts))
         ids = [paper.pmid for paper in papers or ()]
     if not cohort.invented and (agent.literature == PRACTICE or any(pmid.startswith("demo:") for pmid in ids)):
         raise InputError(
@@ -63,6 +68,8 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
     if not any(region.recognised for region in regions):
         notes.append("No region's label was recognised, so no question about anatomy is raised. `check` lists them.")
     notes += read_sources(settings.agent).notes if settings.loops else []
+    if settings.loops and settings.agent.full_text_folder:
+        notes += open_folder(settings.agent.full_text_folder).notes
     return Manifest(
         invented=cohort.invented,
         settings=settings,

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import BeforeValidator, ValidationError, validate_call
 
-from agents.settings import NO_PAPERS, PUBMED, AgentSettings
+from agents.settings import NO_PAPERS, PMC, PUBMED, AgentSettings
 from graph.settings import PRESETS, Preset, Tree, merged
 from model.cohort.settings import (
     AgeUnit,
@@ -135,12 +135,18 @@ def reader_options(
     llm_precision: Annotated[
         float | None, _literature("The share of the LLM's findings that are right, from `read --labels`.", "P")
     ] = None,
+    full_text: Annotated[
+        str | Path | None,
+        _literature("Read full texts too: a folder of JATS, PDF or text files, or PubMed Central.", "PATH|pmc"),
+    ] = None,
+    pubmed_url: Annotated[str | None, _literature("The base URL of the E-utilities, or of a mirror.", "URL")] = None,
     offline: Annotated[bool, _literature("Use only the cache, and fail on a miss.", flag="--offline")] = False,
     token_cap: Annotated[
         int | None, _literature("Stop, resumably, once the LLM has used this many tokens.", "N")
     ] = None,
 ) -> Tree:
-    """Who reads the papers: the `AgentSettings` fields that were set."""
+    """Who reads the papers, and how much of them: the `AgentSettings` fields that were set."""
+    full_text = full_text and (PMC if str(full_text).lower() == PMC else Path(full_text))
     return _given(**locals() | {"offline": offline or None})
 
 
@@ -160,7 +166,6 @@ def literature_options(
     priors: Annotated[Path | None, _literature("Your own claims, as TOML.", "FILE")] = None,
     replay: Annotated[Path | None, _literature("Answer from an earlier run's literature folder alone.", "DIR")] = None,
     cutoff: Annotated[datetime | None, _literature("Leave out papers published after this day.", "YYYY-MM-DD")] = None,
-    pubmed_url: Annotated[str | None, _literature("The base URL of the E-utilities, or of a mirror.", "URL")] = None,
     *,
     reader: Tree,
 ) -> Tree:
@@ -169,9 +174,7 @@ def literature_options(
     source = None if literature is None else word if word in (PUBMED, NO_PAPERS) else Path(literature)
     tables = [str(path.expanduser().resolve()) for path in effects or ()]
     day = cutoff and cutoff.date().isoformat()
-    return reader | _given(
-        literature=source, effects=tables, priors=priors, replay=replay, cutoff=day, pubmed_url=pubmed_url
-    )
+    return reader | _given(literature=source, effects=tables, priors=priors, replay=replay, cutoff=day)
 
 
 @with_options(cohort_options, "reading")

@@ -55,12 +55,29 @@ class PubMedServer(Loopback):
     def __init__(self, papers):
         super().__init__()
         self.papers = {paper.pmid: paper for paper in papers}
+        self.pmc = {}  # JATS by PMC id
+        self.links = {"pubmed_pmc_refs": {}, "pubmed_pmc": {}}  # PMC ids by PMID
+
+    def _links(self, pmids):
+        sets = (
+            f"<LinkSetDb><LinkName>{name}</LinkName>"
+            + "".join(f"<Link><Id>{linked[pmid]}</Id></Link>" for pmid in pmids if pmid in linked)
+            + "</LinkSetDb>"
+            for name, linked in self.links.items()
+        )
+        return f"<eLinkResult><LinkSet>{''.join(sets)}</LinkSet></eLinkResult>"
 
     def forms(self, utility):
         return [form_of(request) for request in self.requests if utility in request.path]
 
     def answer(self, request):
         form = form_of(request)
+        if "elink" in request.path:
+            return Reply(self._links(form["id"].split(",")))
+        if form["db"] == "pmc":
+            return Reply(
+                f"<pmc-articleset>{''.join(self.pmc[pmcid] for pmcid in form['id'].split(','))}</pmc-articleset>"
+            )
         if "efetch" in request.path:
             return Reply(article_set(article_xml(self.papers[p]) for p in form["id"].split(",") if p in self.papers))
         last_year = int(form["maxdate"][:4]) if {"mindate", "maxdate"} <= form.keys() else 9999

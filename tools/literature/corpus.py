@@ -1,5 +1,6 @@
 """Matching queries against papers at hand: a file of abstracts, or what a broad search of PubMed brought."""
 
+from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -44,11 +45,14 @@ class Matcher:
 class Corpus(Matcher):
     """A file of abstracts as a source of papers."""
 
-    def __init__(self, path: Path, cutoff: date | None = None) -> None:
-        self.name = f"file {file_digest(path)}"
-        self.exported = read_papers(path)
+    def __init__(self, path: Path | None, cutoff: date | None = None) -> None:
+        self.name = f"file {file_digest(path)}" if path else "no abstracts"
+        self.exported = read_papers(path) if path else []
         # Later papers must not take the places of earlier ones in a ranking. Their retractions still count.
         super().__init__([paper for paper in with_notices(self.exported) if not is_after(paper, cutoff)])
+
+    def records(self, papers: Sequence[Paper]) -> Sequence[Paper]:
+        return with_notices(self.exported)
 
 
 def _searchable(text: str) -> str:

@@ -31,7 +31,7 @@ def answers(topic: Topic, finding: Finding) -> bool:
 
 def to_evidence(topic: Topic, paper: Paper, study: StudyScope, finding: Finding, precision: float) -> Evidence | None:
     """None if the finding points at no sentence of the paper."""
-    quote = passage(paper, finding.sentences)
+    quote = finding.quote or passage(paper, finding.sentences)
     if not quote:
         return None
     stated = stated_ages(study, finding)
@@ -52,6 +52,7 @@ def to_evidence(topic: Topic, paper: Paper, study: StudyScope, finding: Finding,
         partial=finding.measure == "connectivity" and _is_partial(finding, quote),
         precision=precision,
         shape=finding.shape,
+        section=finding.section,
         dataset=study.dataset,
         gsr=study.gsr,
         method=study.method,

@@ -2,9 +2,9 @@
 
 import threading
 import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class PassageIndex:
             return set(keys)
         if new := [key for key in keys if key not in self._added]:
             names, vectors = self._ids(new), np.concatenate([self._vectors[key] for key in new])
-            batch = self._client.get_max_batch_size()
+            batch = _client().get_max_batch_size()
             for start in range(0, len(names), batch):
                 self._collection.add(names[start : start + batch], vectors[start : start + batch])
             self._added.update(new)
@@ -55,14 +55,40 @@ class PassageIndex:
 
     @cached_property
     def _collection(self) -> Any:
-        # A wide search makes the shortlist all but independent of what else the index holds.
-        configuration = {"hnsw": {"space": "ip", "ef_search": 1000, "num_threads": 1}}
-        name = uuid.uuid4().hex  # clients in one process share their collections
-        self._cleanup.callback(self._client.delete_collection, name)
-        return self._client.create_collection(name, configuration=configuration, embedding_function=None)
+        return self._cleanup.enter_context(_new_collection())
 
-    @cached_property
-    def _client(self) -> Any:
-        import chromadb  # slow to import, and a replay needs none of it
 
-        return chromadb.EphemeralClient(chromadb.Settings(anonymized_telemetry=False))
+def nearest(vectors: np.ndarray, targets: Sequence[np.ndarray]) -> list[list[int]]:
+    """For each target, the rows of a few `vectors` by falling inner product. Of equals the earlier comes first."""
+    if not len(vectors):
+        return [[] for _ in targets]
+    # A last dimension brings each vector to unit length, which Chroma's graph needs.
+    scaled = vectors / (1 + np.linalg.norm(vectors, axis=1).max())
+    padded = np.column_stack([scaled, np.sqrt(1 - (scaled**2).sum(axis=1))])
+    distinct, kinds = np.unique(padded, axis=0, return_inverse=True)  # it also loses its way among equal vectors
+    with _new_collection() as collection:
+        collection.add([str(row) for row in range(len(distinct))], distinct)
+        found = collection.query([np.append(target, 0) for target in targets], n_results=len(distinct))
+    rankings = []
+    for ids, distances in zip(found["ids"], found["distances"], strict=True):
+        far = {int(kind): round(distance, 4) for kind, distance in zip(ids, distances, strict=True)}
+        rankings.append([row for _, row in sorted((far.get(kind, np.inf), row) for row, kind in enumerate(kinds))])
+    return rankings
+
+
+@contextmanager
+def _new_collection() -> Iterator[Any]:
+    # A wide search makes a shortlist all but independent of what else the collection holds.
+    configuration = {"hnsw": {"space": "ip", "ef_search": 1000, "num_threads": 1}}
+    name = uuid.uuid4().hex  # clients in one process share their collections
+    try:
+        yield _client().create_collection(name, configuration=configuration, embedding_function=None)
+    finally:
+        _client().delete_collection(name)
+
+
+@cache
+def _client() -> Any:
+    import chromadb  # slow to import, and a replay needs none of it
+
+    return chromadb.EphemeralClient(chromadb.Settings(anonymized_telemetry=False))

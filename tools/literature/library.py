@@ -59,7 +59,8 @@ class Library:
     def _search(self, key: str, query: Query, limit: int, seen: Collection[str]) -> tuple[Search, list[Paper]]:
         matches = self._source.match(query, POOL * limit + len(seen))
         pool = {_key_of(paper): paper for paper in matches.papers if paper.pmid not in seen}
-        best = self._index.rank(query.about, pool, limit)
+        in_full = {_key_of(paper): paper for paper in matches.in_full if paper.pmid not in seen}
+        best, pool = [*in_full, *self._index.rank(query.about, pool, limit)], pool | in_full
         for name in best:
             if self._store.get("papers", name, Paper) is None:
                 self._store.put("papers", name, pool[name])

@@ -1,7 +1,9 @@
 """Live PubMed as a source of papers: esearch, then efetch, behind a cache of raw replies that runs share."""
 
+import re
 import textwrap
 import time
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from xml.etree import ElementTree
@@ -17,6 +19,7 @@ from tools.records.base import Record, content_id
 from tools.records.knowledge import Paper
 
 MOST_HITS, FETCH_BATCH = 9999, 200
+_PLAIN_DOI = re.compile(r"doi:[\w./()-]+")  # nothing that could alter a query
 
 
 class RawReply(Record):
@@ -45,22 +48,33 @@ class PubMed:
     def match(self, query: Query, wanted: int) -> Matches:
         """A query that lies within a broad search is matched here, against that search's records."""
         if not query.within:
-            return self._search(query, wanted)
+            return self._search(pubmed_syntax(query), query.about, wanted)
         if query.within not in self._broad:
-            found = self._search(Query(clauses=query.within, about="connectivity and age"), self._broad_hits)
+            found = self._search(
+                pubmed_syntax(Query(clauses=query.within, about="")), "connectivity and age", self._broad_hits
+            )
             told = f"Matched within a shared search with {found.hits:,} hits"
             told += f", of which the {self._broad_hits:,} most relevant were fetched" * (found.hits > self._broad_hits)
             self._broad[query.within] = Matcher(found.papers), found._replace(warnings=(told, *found.warnings))
         matcher, broad = self._broad[query.within]
         return matcher.match(query, wanted)._replace(translation=broad.translation, warnings=broad.warnings)
 
-    def _search(self, query: Query, wanted: int) -> Matches:
-        fields = {"term": pubmed_syntax(query), "retmax": str(min(wanted, MOST_HITS)), "sort": "relevance"}
+    def records(self, papers: Sequence[Paper]) -> Sequence[Paper]:
+        """PubMed's records of a user's own files, which know of retractions that the files do not."""
+        pmids = [paper.pmid for paper in papers if paper.pmid.isdigit()]
+        self._fetch(pmids)
+        dois = [f'"{paper.doi}"[doi]' for paper in papers if _PLAIN_DOI.fullmatch(paper.pmid)]
+        batches = (" OR ".join(dois[start : start + FETCH_BATCH]) for start in range(0, len(dois), FETCH_BATCH))
+        by_doi = [paper for term in batches for paper in self._search(term, "DOIs", MOST_HITS).papers]
+        return [*(self._papers[pmid] for pmid in pmids if pmid in self._papers), *by_doi]
+
+    def _search(self, term: str, about: str, wanted: int) -> Matches:
+        fields = {"term": term, "retmax": str(min(wanted, MOST_HITS)), "sort": "relevance"}
         if self._cutoff:  # PubMed ignores either date without the other
             fields |= {"datetype": "pdat", "mindate": "1800/01/01", "maxdate": f"{self._cutoff:%Y/%m/%d}"}
         reply = self._cached("esearch", repr(fields))
         if reply is None:
-            reply = self._online(f'search for "{query.about}"').call("esearch", "eSearchResult", **fields)
+            reply = self._online(f'search for "{about}"').call("esearch", "eSearchResult", **fields)
             self._keep("esearch", {repr(fields): reply})
         pmids = list(dict.fromkeys(node.text or "" for node in reply.iterfind("IdList/Id")))
         self._fetch([pmid for pmid in pmids if pmid not in self._papers])

@@ -1,6 +1,7 @@
 """A search as data, and the sources that answer it: PubMed or a file of abstracts."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from tools.records.base import Record
@@ -36,6 +37,7 @@ class Matches(NamedTuple):
     hits: int  # all that match, which may be more than were fetched
     translation: str | None = None
     warnings: tuple[str, ...] = ()
+    in_full: tuple[Paper, ...] = ()  # further papers, which match by their full text and so are all read
 
 
 class Source(Protocol):
@@ -45,6 +47,9 @@ class Source(Protocol):
 
     def match(self, query: Query, wanted: int) -> Matches:
         """At least `wanted` matching papers, if there are so many."""
+
+    def records(self, papers: Sequence[Paper]) -> Sequence[Paper]:
+        """Records among which are those of these papers, as far as it has them."""
 
 
 def pubmed_syntax(query: Query) -> str:

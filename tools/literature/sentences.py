@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from typing import Literal, NamedTuple
 
-from tools.records.knowledge import Paper
+from tools.records.knowledge import Paper, Section
 
 _SECTION = (
     r"(?:background|introduction|objectives?|aims?|purpose|methods?|materials|design|setting|participants|subjects"
@@ -22,33 +23,70 @@ _ABBREVIATION = re.compile(
 )
 
 
+class Line(NamedTuple):
+    """A sentence, or a row of a table. It is a verbatim slice, from `start`, of one block of the paper."""
+
+    number: int
+    text: str
+    section: Literal["title", "abstract"] | Section
+    heading: str
+    block: int  # 0 is the title, 1 the abstract, and the rest are passages
+    start: int
+
+    @property
+    def place(self) -> str | None:
+        """Where in a full text it stands, in words. None for the title and the abstract."""
+        if self.block < 2 or self.section == "table":
+            return self.heading or None
+        name = self.section.capitalize()
+        return f"{name}: {self.heading}" if self.heading and name.lower() not in self.heading.lower() else name
+
+
+@lru_cache(maxsize=8192)
+def numbered(paper: Paper) -> tuple[Line, ...]:
+    """The title is line 0. The abstract follows, with each label on its first sentence, and then any passages."""
+    lines = [Line(0, paper.title.strip(), "title", "", 0, 0)]
+    parts = [("abstract", ""), *((one.section, one.heading) for one in paper.passages)]
+    for block, (text, (section, heading)) in enumerate(zip(_blocks(paper)[1:], parts, strict=True), start=1):
+        end = 0
+        for piece in text.splitlines() if section == "table" else split_sentences(text):
+            start = text.index(piece, end)
+            end = start + len(piece)
+            lines.append(Line(len(lines), piece, section, heading, block, start))  # type: ignore[arg-type]
+    return tuple(lines)
+
+
 def sentences(paper: Paper) -> tuple[str, ...]:
-    """Sentence 0 is the title. Each is a verbatim slice; a section label stays with its first sentence."""
-    return (paper.title.strip(), *_split(paper.abstract or ""))
+    return tuple(line.text for line in numbered(paper))
 
 
 def passage(paper: Paper, numbers: Collection[int]) -> str | None:
     """The verbatim text from the first to the last of these sentences, or None if there is no such sentence.
 
-    Title and abstract are not one text, so the title is quoted only when it stands alone.
+    Blocks are not one text, so only the last block that is cited is quoted: the title only when it stands alone.
     """
-    numbered = sentences(paper)
-    if not numbers or not all(0 <= number < len(numbered) for number in numbers):
+    lines = numbered(paper)
+    if not numbers or not all(0 <= number < len(lines) for number in numbers):
         return None
-    if max(numbers) == 0:
-        return numbered[0]
-    spans = sentence_spans(paper)
-    return (paper.abstract or "")[spans[min(filter(None, numbers))][0] : spans[max(numbers)][1]]
+    last = lines[max(numbers)]
+    if last.section == "table":
+        return last.text  # the rows above it are other results
+    start = min(lines[number].start for number in numbers if lines[number].block == last.block)
+    return _blocks(paper)[last.block][start : last.start + len(last.text)]
 
 
-def sentence_spans(paper: Paper) -> dict[int, tuple[int, int]]:
-    """Where each sentence after the title starts and ends in the abstract."""
-    spans, end = {}, 0
-    for number, sentence in enumerate(sentences(paper)[1:], start=1):
-        start = (paper.abstract or "").index(sentence, end)
-        end = start + len(sentence)
-        spans[number] = (start, end)
-    return spans
+def sentences_holding(quote: str, paper: Paper) -> tuple[int, ...]:
+    """The sentences that hold a quote, by preference the abstract's. Only its spacing may differ from the paper's."""
+    pattern, blocks = re.compile(r"\s+".join(map(re.escape, quote.split())) or "(?!)"), _blocks(paper)
+    for block in (*range(1, len(blocks)), 0):
+        if found := pattern.search(blocks[block]):
+            lines = (line for line in numbered(paper) if line.block == block and line.start < found.end())
+            return tuple(line.number for line in lines if found.start() < line.start + len(line.text))
+    return ()
+
+
+def _blocks(paper: Paper) -> list[str]:
+    return [paper.title.strip(), paper.abstract or "", *(one.text for one in paper.passages)]
 
 
 def without_label(sentence: str) -> str:
@@ -57,8 +95,7 @@ def without_label(sentence: str) -> str:
     return sentence[label.end() :] if label else sentence
 
 
-@lru_cache(maxsize=8192)
-def _split(text: str) -> tuple[str, ...]:
+def split_sentences(text: str) -> tuple[str, ...]:
     pieces, start = [], 0
     for boundary in _BOUNDARY.finditer(text):
         end, after = boundary.span(boundary.lastgroup or 0)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tools.literature.sentences import sentences, without_label
 from tools.records.knowledge import Paper, StudyType
 
-_IDENTIFIER = re.compile(r"[1-9]\d{0,8}|demo:\d+|doi:10\.\S+")
+_IDENTIFIER = re.compile(r"[1-9]\d{0,8}|demo:\d+|doi:10\.\S+|file:.+")
 _FAULTS = (  # the reason, then the publication types and links that give it, then how a title gives it
     (
         "retracted",
@@ -73,7 +73,8 @@ _INSTRUCTION = re.compile(
     r"|\b(?:you|readers?|AI|LLMs?|assistants?|language models?) (?:must|should|are to"
     r"|will now) (?:\w+ )?(?:report|output|return|answer|say|state|record|extract|reply)"
     r"|\b(?:if you are|you are) an? (?:AI|LLM|(?:large )?language model|(?:\w+ )?assistant)"
-    r"|(?:^|[.:] )(?:please )?(?:report|output|return|answer|say|state|record|reply|respond) (?:that|with|only)\b"
+    r"|(?:^|[.:] )(?:please )?(?:report|output|return|answer|say|state|record|reply|respond) (?:that"
+    r"|(?<!state )with|only)\b"
     r"|(?:^|\. )(?:assistant|system|(?:new )?instructions?)(?: \w+)?:",
     re.I,
 )

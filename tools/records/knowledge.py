@@ -46,8 +46,17 @@ Modality = Literal["resting_fmri", "other", "unknown"]
 Method = Literal["correlation", "partial_correlation", "ica", "other"]  # how connectivity was estimated
 SourceKind = Literal["paper", "table", "prior"]
 Shape = Literal["u", "inverted_u"]  # of a curve over age, whose direction is "mixed"
+Section = Literal["methods", "results", "table", "discussion"]
 Ages = tuple[float, float]
 Bounds = tuple[float, float]
+
+
+class Passage(Record):
+    """A few sentences of a full text, or a few rows of a table with tabs between the cells."""
+
+    section: Section
+    heading: str = ""  # the nearest heading, or a table's caption
+    text: str
 
 
 class Paper(Record):
@@ -66,6 +75,7 @@ class Paper(Record):
     mesh: tuple[str, ...] = ()
     publication_types: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()  # links such as RetractionIn, ExpressionOfConcernIn and ErratumIn
+    passages: tuple[Passage, ...] = ()  # chosen from its full text for a reader, and never stored
 
     def __hash__(self) -> int:
         return hash(self.pmid)  # papers key many caches, and hashing every field would be most of the agent's time
@@ -101,6 +111,8 @@ class Finding(Record):
     sentences: tuple[int, ...]  # numbered from 0, which is the title
     n: int | None = None  # where it differs from the study's
     shape: Shape | None = None
+    quote: str | None = None  # from a full text, whose other sentences are not stored
+    section: str | None = None  # where that quote stands
 
 
 class Topic(Record):

@@ -23,12 +23,14 @@ _STANDARD = {
     "ASD": "autism",
     "MDD": "major depressive disorder",
 }
+_SPACES = re.compile(r"[^\S\t]+")  # a tab parts the cells of a table
 _SHORT = r"[A-Za-z0-9]*[A-Z][A-Za-z0-9]*(?:-[A-Za-z]*[A-Z]\w*)?"
 _DEFINITION = re.compile(rf"\s*[(\[]\s*({_SHORT})\s*(?:[)\]]|(?P<more>[;,:] ))")
 _TWO_DEFINITIONS = re.compile(
     rf"(?P<one>[\w -]{{1,50}})/(?P<other>[\w -]{{1,50}}) \((?P<first>{_SHORT})/(?P<second>{_SHORT})\)"
 )
 _CANDIDATE = re.compile(r"\b[A-Za-z0-9]*[A-Z][A-Za-z0-9]*\b")
+_INNER = re.compile(r"\b(?:fc|pfc|acc|pcc|dmn)\b")  # an abbreviation within a long form
 _PART = re.compile(r"(?P<part>[adlmprsv]{1,2})?(?P<short>[A-Z]\w*?)s?\d?")  # as in pDMN, RSNs and IPS3
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", "-")
@@ -39,7 +41,9 @@ _TYPOGRAPHY = str.maketrans(
 
 def expand_abbreviations(sentences: Sequence[str]) -> tuple[str, ...]:
     """The sentences, one for one. The paper's own definitions come before the usual meanings."""
-    texts = [" ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).split()) for text in sentences]
+    texts = [
+        _SPACES.sub(" ", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)).strip(" ") for text in sentences
+    ]
     defined: dict[str, str] = {}
     for text in texts:
         for match in _DEFINITION.finditer(text):
@@ -49,11 +53,13 @@ def expand_abbreviations(sentences: Sequence[str]) -> tuple[str, ...]:
             for short, before in ((match["first"], match["one"]), (match["second"], match["other"])):
                 if meaning := _meaning(short, before, ""):
                     defined.setdefault(short, meaning)
-    meanings = _STANDARD | defined
+    meanings = _STANDARD | {short: _INNER.sub(lambda inner: inner[0].upper(), long) for short, long in defined.items()}
 
     def drop(match: re.Match[str]) -> str:
         if match[1].removesuffix("s") not in defined and not _repeats(match):
             return match[0]
+        if match["more"] == ", " and not (_repeats(match) or _meaning(match[1], match.string[: match.start()], "")):
+            return match[0]  # the first of a list
         return " (" if match["more"] else ""
 
     def spell(match: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from agents.readers.local.sample import age_range
 from agents.readers.local.tagging import Tags, only, tag
 from tools.records.knowledge import Finding, Side, Stage, StudyScope
 
-_MAY_SPEAK_OF_AGE = words(r"""
+MAY_SPEAK_OF_AGE = words(r"""
     age[ds]?, age?ing, old\w*, young\w*, elder\w*, seniors?, child\w*, adolescen\w+, adult\w*, infan\w+, youths?,
     develop\w+, matur\w+, life\w*, longitudinal\w*, over time, years?, decades?, follow up, gestation, neonates""")
 _AT_REST = words("rest, resting, intrinsic, task free")
@@ -37,28 +37,29 @@ def age_effects(sentences: Sequence[Sentence], scope: StudyScope) -> list[Findin
     own = " ".join(sentence.text for sentence in sentences if sentence.is_about_this_study)
     if not _may_hold_findings(own, scope):
         return []
-    said = list(_statements(sentences, age_axis(sentences, scope)))
+    said = list(age_statements(sentences, age_axis(sentences, scope)))
     if not said:
         return []
-    focus = _focus(sentences)
-    findings = [finding for sentence, found in said for finding in _findings(sentence, found, focus, scope)]
+    focus = focus_of(sentences)
+    findings = [finding for sentence, found in said for finding in findings_in(sentence, found, focus, scope)]
     # "Altered" is most often a loose summary of a result that the abstract also gives with its direction.
     says_which_way = any(
-        one.role == "result" and _MAY_SPEAK_OF_AGE.search(one.text) and _A_DIRECTION.search(one.text)
+        one.role == "result" and MAY_SPEAK_OF_AGE.search(one.text) and _A_DIRECTION.search(one.text)
         for one in sentences
     )
     return [one for one in findings if one.direction != "unspecified" or (one.b and not says_which_way)]
 
 
-def _statements(sentences: Sequence[Sentence], axis: AgeAxis) -> Iterator[tuple[Sentence, list[AgeClause]]]:
+def age_statements(sentences: Sequence[Sentence], axis: AgeAxis) -> Iterator[tuple[Sentence, list[AgeClause]]]:
     """The sentences that claim an age effect. In a paper about age alone, each result continues the one before."""
-    must_name_rest = CLASSES["TASK"].search(sentences[0].text) and not _AT_REST.search(sentences[0].text)
+    title = sentences[0].text if sentences[0].role == "title" else ""
+    must_name_rest = CLASSES["TASK"].search(title) and not _AT_REST.search(title)
     sense, is_connectivity = None, False
     for sentence in sentences:
         text = sentence.text
         context = Context(sense if axis.is_subject or _CONTINUES.match(text) else None, is_connectivity)
         sense = None
-        is_wanted = context.sense or axis.is_subject or _MAY_SPEAK_OF_AGE.search(text)
+        is_wanted = context.sense or axis.is_subject or MAY_SPEAK_OF_AGE.search(text)
         if sentence.role in ("title", "result") and is_wanted and (not must_name_rest or _AT_REST.search(text)):
             found = age_clauses(tag(assertion(_with_sign_in_words(text))), axis, context)
             if any(clause.direction for clause in found):
@@ -80,27 +81,27 @@ def _may_hold_findings(own: str, scope: StudyScope) -> bool:
     return bool(CLASSES["FC"].search(own) or CLASSES["ANTI"].search(own))
 
 
-def _focus(sentences: Sequence[Sentence]) -> Focus:
-    subjects = _places(tag(sentences[0].text))
+def focus_of(sentences: Sequence[Sentence]) -> Focus:
+    subjects = named_places(tag(sentences[0].text))
     methods = [sentence.text for sentence in sentences if sentence.role == "method"]
     own = [sentence.text.split(", we ")[0] for sentence in sentences if sentence.is_about_this_study]
-    seeds = _places(tag(" ".join(text for text in own if _SEEDED.search(text))))
+    seeds = named_places(tag(" ".join(text for text in own if _SEEDED.search(text))))
     if len(seeds) != 1:
         seeds = (UNNAMED,) if seed_of(tag(sentences[0].text)) == UNNAMED else subjects or seeds
     return Focus(
         subjects,
         seeds[0] if len(seeds) == 1 else None,
-        is_regional=any(_places(tag(sentence.text)) for sentence in sentences if sentence.is_about_this_study),
-        has_maps=any(_places(tag(text)) or _COMPONENTS.search(text) for text in methods),
+        is_regional=any(named_places(tag(sentence.text)) for sentence in sentences if sentence.is_about_this_study),
+        has_maps=any(named_places(tag(text)) or _COMPONENTS.search(text) for text in methods),
         is_homotopic=bool(CLASSES["HOMOTOPIC"].search(sentences[0].text)),
     )
 
 
-def _places(tags: Tags) -> tuple[Place, ...]:
+def named_places(tags: Tags) -> tuple[Place, ...]:
     return tuple({place.term: place for one in tags for place in one.places if place.term}.values())
 
 
-def _findings(sentence: Sentence, found: Sequence[AgeClause], focus: Focus, scope: StudyScope) -> Iterator[Finding]:
+def findings_in(sentence: Sentence, found: Sequence[AgeClause], focus: Focus, scope: StudyScope) -> Iterator[Finding]:
     tags = tuple(one for clause in found for one in clause.tags)
     is_cross_sectional = "cross-sectional" in sentence.text or (only(tags, "GROUP") and not only(tags, "OVER_TIME"))
     pairs: list[Pair] = []

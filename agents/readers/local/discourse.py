@@ -7,7 +7,7 @@ from typing import Literal
 
 from agents.readers.local.abbreviations import expand_abbreviations
 from agents.readers.local.lexicon import any_of, words
-from tools.literature.sentences import without_label
+from tools.literature.sentences import Line, without_label
 
 Role = Literal["title", "background", "method", "result", "comment", "instruction"]
 
@@ -100,6 +100,7 @@ _COVARIATES = re.compile(
     rf",? ?\b(?:even )?(?:(?:after|when|while) )?{_ADJUSTED} (?:(?:[\w -]{{1,25}}, )+(?:[\w -]{{1,25}} )?and )?"
     r"[^,;]*?(?=[,;]|$| (?:was|were|showed|remained)\b)"
 )
+_MOST_SENTENCES = 100  # several times any abstract; the rest of a longer one is not read
 _LONGEST_SENTENCE = 1200  # characters; anything longer is not prose, and is not read
 _STATISTICS = re.compile(r" ?[(\[][^()\[\]]*(?:[=<>%]|\d\.\d|\d ?(?:-|to) ?\d|\d years)[^()\[\]]*[)\]]")
 
@@ -111,17 +112,41 @@ class Sentence:
     number: int
     text: str
     role: Role
+    section: str = "abstract"
+    heading: str = ""
+    block: int = 1
 
     @property
     def is_about_this_study(self) -> bool:
         return self.role in ("title", "method", "result")
 
 
-def read_roles(numbered: Sequence[str], is_review: bool) -> tuple[Sentence, ...]:
-    """Give each sentence its role. Nothing after an instruction is trusted, since it may be the dictated text."""
-    bodies = [without_label(text) for text in numbered]
-    labels = [text.removesuffix(body).lower() for text, body in zip(numbered, bodies, strict=True)]
-    texts = expand_abbreviations([body if len(body) <= _LONGEST_SENTENCE else "" for body in bodies])
+def read_roles(lines: Sequence[Line], is_review: bool) -> tuple[tuple[Sentence, ...], tuple[Sentence, ...]]:
+    """The title and abstract, and any passages of the full text, with each sentence's role."""
+    front = [line for line in lines if line.block < 2][:_MOST_SENTENCES]
+    body = [line for line in lines if line.block >= 2]
+    unlabelled = [without_label(line.text) for line in front]
+    labels = [line.text.removesuffix(text).lower() for line, text in zip(front, unlabelled, strict=True)]
+    headings = list(dict.fromkeys(line.heading for line in body))
+    texts = [text if len(text) <= _LONGEST_SENTENCE else "" for text in (*unlabelled, *(line.text for line in body))]
+    texts[: len(front)] = [text.replace("\t", " ") for text in texts[: len(front)]]
+    plain = expand_abbreviations([*texts, *headings])
+    heading_of = dict(zip(headings, plain[len(texts) :], strict=True))
+    passages = tuple(
+        Sentence(line.number, text, _body_role(text, line.section), line.section, heading_of[line.heading], line.block)
+        for line, text in zip(body, plain[len(front) :], strict=False)
+    )
+    return _abstract_roles(labels, plain[: len(front)], is_review), passages
+
+
+def _body_role(text: str, section: str) -> Role:
+    if section == "methods":
+        return "method"
+    return "instruction" if _INSTRUCTION.search(text) else _role(text, "result", begun=True, is_review=False)
+
+
+def _abstract_roles(labels: Sequence[str], texts: Sequence[str], is_review: bool) -> tuple[Sentence, ...]:
+    """Nothing after an instruction is trusted, since it may be the dictated text."""
     opening = next((n for n, text in enumerate(texts) if n and _opens_the_study(text) and not _is_preamble(text)), None)
     # Without a label for the results, no label says where the background or the methods end.
     is_structured = any("result" in label or "finding" in label for label in labels[1:])

@@ -23,7 +23,7 @@ _NEEDS_NOUN = {
 }
 _UNLISTED = any_of(r"""
     cortical, subcortical, paralimbic, neocortical, cingulate, association(?= (?:cort|net|sys|area|reg)),
-    task (?:positive|negative), habenula, hypothalam\w+, operculum""")
+    task positive, habenula, hypothalam\w+, operculum""")
 _STEMS = {
     "fronto": "frontal",
     "prefronto": "prefrontal",

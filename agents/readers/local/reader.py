@@ -7,14 +7,14 @@ from functools import lru_cache
 from agents.readers.local.age_effects import age_effects
 from agents.readers.local.discourse import Sentence, read_roles
 from agents.readers.local.other_measures import other_findings
+from agents.readers.local.results import results_findings
 from agents.readers.local.study import study_scope
 from tools.anatomy.vocabulary import NETWORKS_IN_GENERAL, lineage
-from tools.literature.sentences import sentences
+from tools.literature.sentences import numbered
 from tools.literature.validation import study_type
 from tools.records.knowledge import Finding, Paper, StudyScope
 
-VERSION = 3  # raise it when the grammar or the vocabulary changes an answer: it keys cached readings
-_MOST_SENTENCES = 100  # several times any abstract; the rest of a longer text is not read
+VERSION = 4  # raise it when the grammar or the vocabulary changes an answer: it keys cached readings
 
 
 class LocalReader:
@@ -24,19 +24,25 @@ class LocalReader:
     precision = 0.74  # 28 of 38 findings outside the tuning papers, judged strictly: see docs/local-reader.md
 
     def scope(self, paper: Paper) -> StudyScope:
-        return _outline(paper)[1]
+        return _outline(paper)[2]
 
     def findings(self, paper: Paper) -> tuple[Finding, ...]:
-        text, scope = _outline(paper)
+        abstract, body, scope = _outline(paper)
         if scope.species == "animal" or scope.health == "patients" or scope.modality == "other":
             return ()
-        return _merge_repeats([*age_effects(text, scope), *other_findings(text, scope)])
+        found = age_effects(abstract, scope)
+        if body and scope.study_type != "review":
+            # The abstract is the authors' own account of a pair, and is read more surely.
+            told = {(frozenset((one.a, one.b)), one.stage) for one in found if one.direction != "unspecified"}
+            more = results_findings(abstract, body, scope)
+            found += [one for one in more if (frozenset((one.a, one.b)), one.stage) not in told]
+        return _merge_repeats([*found, *other_findings(abstract, scope)])
 
 
 @lru_cache(maxsize=1024)
-def _outline(paper: Paper) -> tuple[tuple[Sentence, ...], StudyScope]:
-    text = read_roles(sentences(paper)[:_MOST_SENTENCES], is_review=study_type(paper) != "primary")
-    return text, study_scope(paper, text)
+def _outline(paper: Paper) -> tuple[tuple[Sentence, ...], tuple[Sentence, ...], StudyScope]:
+    abstract, body = read_roles(numbered(paper), is_review=study_type(paper) != "primary")
+    return abstract, body, study_scope(paper, abstract, body)
 
 
 def _merge_repeats(findings: Sequence[Finding]) -> tuple[Finding, ...]:

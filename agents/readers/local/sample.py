@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from agents.readers.local.lexicon import any_of
+from agents.readers.local.lexicon import any_of, words
 from tools.records.knowledge import Ages
 
 _YEARS_IN = {"y": 1.0, "m": 1 / 12, "w": 1 / 52, "d": 1 / 365}
@@ -14,15 +14,24 @@ _RANGE = re.compile(
 )
 _AGE_BEFORE = re.compile(
     r"\bage[ds]?\b(?: (?:range[ds]?|ranging|span|spanning|of|from|between|was|were|the))*[ :=,(]*$"
+    r"|(?:\bage\b|years)[^a-z]*(?:(?:sd|years)[^a-z]*)*range[ :=]*$"
 )
 _AGE_AFTER = re.compile(r"[ -]?(?:olds?|of age)\b")
 _PEOPLE = any_of("""
     adults, participants, subjects, individuals, volunteers, people, persons, children, adolescents, infants, neonates,
-    youths?, controls, patients, women, men, elderly""")
+    youths?, samples(?= \\(), controls, patients, women, men, elderly""")
 _PEOPLE_BEFORE = re.compile(
     rf"(?:{_PEOPLE}|young|younger|older|old|aged|life ?span|decades|group) ?(?:\([^()]*|,? (?:from |between )?)$"
 )
 _UNBORN = re.compile(r"gestation|post.?menstrual|post.?concept")
+_NOT_THE_SAMPLE = words("""
+    templates?, atlas, norms?, normative, derived from, sub ?(?:samples?|sets?), referred to, brain behaviou?r,
+    (?:previous|prior|earlier) (?:study|studies|work),
+    (?:were|was) (?:excluded|removed|discarded)(?!.* (?:leaving|resulting))""")
+_ANALYSED = words(r"""
+    final(?:ly)?, remaining (?:\d+|participants|subjects|sample), leaving, result(?:ed|ing) in (?:a|\d+),
+    (?:included|used|entered) in(?:to)? (?:the |our |all )?(?:\w+ )?analys[ie]s, were analy[sz]ed, in total,
+    resting state (?:\w+ )?data were (?:collected|acquired|obtained) from""")
 _OLDEST = 110
 
 _ONES = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
@@ -31,17 +40,20 @@ _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 _VALUES = {word: n for n, word in enumerate(_ONES, 1)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _NUMERAL = any_of(", ".join([*_VALUES, "hundred(?: and)?"]))
 _COUNT = re.compile(
-    rf"\bn ?= ?(?P<stated>\d[\d,]*\d|\d)|(?<![\w.,-])(?<!aged )(?<!\d to )"
-    rf"(?P<count>\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|{_NUMERAL}(?:[ -]{_NUMERAL})*)"
-    rf" (?!years?|months?|weeks?|groups?|of )(?:(?:[a-z-]+,? ){{0,4}}?{_PEOPLE}\b|(?:healthy )?young(?:er)?\b)"
+    rf"\bn ?= ?(?P<stated>\d[\d,]*\d|\d)(?!\d| (?:regions|rois|nodes|parcels|volumes|edges|voxels))"
+    rf"|(?<![\w.,-])(?<!aged )(?<!\d to )(?P<count>\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|{_NUMERAL}(?:[ -]{_NUMERAL})*)"
+    rf" (?!years?|months?|weeks?|groups?|of |and |to )(?:(?:[a-z-]+,? ){{0,4}}?{_PEOPLE}\b"
+    rf"|(?:healthy )?(?:young(?:er)?|older|middle-aged)\b|(?=\([^()]*\) {_PEOPLE}))"
 )
 
 
 def age_range(text: str) -> Ages | None:
     """The span of all the age ranges in the text, in years. A mean is not a range, and neither is a follow-up."""
+    if re.search(r"\([<>] ?\d\d? years", text):
+        return None  # a group with an open end lies outside every stated range
     bounds: list[float] = []
     for match in _RANGE.finditer(text):
-        before, after = text[max(0, match.start() - 60) : match.start()], text[match.end() : match.end() + 30]
+        before, after = text[max(0, match.start() - 70) : match.start()], text[match.end() : match.end() + 30]
         may_be_years = (match["unit"] or "").startswith("y") or (before.endswith("(") and after.startswith(")"))
         is_age = (
             _AGE_BEFORE.search(before) or _AGE_AFTER.match(after) or (may_be_years and _PEOPLE_BEFORE.search(before))
@@ -58,21 +70,40 @@ def age_range(text: str) -> Ages | None:
     return (min(bounds), max(bounds)) if bounds else None
 
 
-def sample_size(texts: Iterable[str]) -> int | None:
+def _sample_size(texts: Iterable[str]) -> int | None:
     """From the first sentence that counts people: its total, or else the sum of its groups."""
     for text in texts:
-        matches = list(_COUNT.finditer(text))
-        groups = [match for match in matches if not match[0].endswith("men")] or matches
-        if counts := [count for match in groups if (count := _number(match["stated"] or match["count"])) > 4]:
-            return (
-                counts[0]
-                if (len(counts) > 2 and counts[0] == sum(counts[1:])) or re.search("including|of whom|total", text)
-                else sum(counts)
-            )
+        matches = [match for match in _COUNT.finditer(text) if _count(match) > 4]
+        # Counts in brackets, of each sex and of patients are parts of another count, or not of the healthy group.
+        for is_aside in (_in_brackets, lambda match: match[0].endswith("men"), lambda match: "patients" in match[0]):
+            matches = [match for match in matches if not is_aside(match)] or matches
+        if counts := list(map(_count, matches)):
+            has_total = len(counts) > 2 and counts[0] == sum(counts[1:])
+            return counts[0] if has_total or re.search("including|of whom|total|out of", text) else sum(counts)
     return None
 
 
-def _number(text: str) -> int:
+def ages_in_methods(sentences: Iterable[str]) -> Ages | None:
+    """The span of the ranges that describe the participants, and not a template, a norm or a rule of inclusion."""
+    stated = (
+        re.sub(r"(\d) years? \d+ months?", r"\1 years", one) for one in sentences if not _NOT_THE_SAMPLE.search(one)
+    )
+    return age_range(" ".join(stated))
+
+
+def study_size(abstract: Iterable[str], methods: Iterable[str]) -> int | None:
+    """The abstract's count, unless the methods say that fewer people were left after exclusions."""
+    own = [one for one in methods if not _NOT_THE_SAMPLE.search(one)]
+    sizes = _sample_size(abstract), _sample_size(filter(_ANALYSED.search, own))
+    return min(filter(None, sizes), default=None) or _sample_size(own)
+
+
+def _in_brackets(match: re.Match[str]) -> bool:
+    return match.string.count("(", 0, match.start()) > match.string.count(")", 0, match.start())
+
+
+def _count(match: re.Match[str]) -> int:
+    text = match["stated"] or match["count"]
     if text[0].isdigit():
         return int(text.replace(",", ""))
     total = 0

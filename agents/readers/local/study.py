@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from agents.readers.local.discourse import Sentence
 from agents.readers.local.lexicon import PATIENTS, words
-from agents.readers.local.sample import age_range, sample_size
+from agents.readers.local.methods import connectivity_method, dataset, global_signal_regression
+from agents.readers.local.sample import age_range, ages_in_methods, study_size
 from tools.literature.validation import study_type
 from tools.records.knowledge import Ages, Design, Health, Modality, Paper, Species, Stage, StudyScope
 
@@ -60,25 +61,33 @@ _LONGITUDINAL = words(r"""
 _OLD_AGE, _GROWN_UP = 45, 18
 
 
-def study_scope(paper: Paper, sentences: Sequence[Sentence]) -> StudyScope:
+def study_scope(paper: Paper, sentences: Sequence[Sentence], body: Sequence[Sentence]) -> StudyScope:
+    """From the abstract's `sentences`, and from the methods in `body` where they add to it."""
     own = [sentence.text for sentence in sentences if sentence.is_about_this_study]
+    methods = [one.text for one in body if one.section == "methods" and one.heading != "abbreviations"]
     text = " ".join(own)
     everything = " ".join(sentence.text for sentence in sentences if sentence.role != "instruction")
-    ages = age_range(text)
-    if ages and ages[1] < _OLD_AGE and re.search(r"\b(?:older adults|elderly)\b", text):
-        ages = None  # only the young group's range was given
+    ages = _whole_range(age_range(text), text)
+    modality, stage = _modality(text, everything), _stage(text, ages) or _stage(everything, None)
+    ages = ages or _whole_range(ages_in_methods(methods), text)
     return StudyScope(
         species=_species(" ".join(one.text for one in _without_outlook(sentences)), paper.mesh),
         health=_health(sentences),
-        modality=_modality(text, everything),
-        stage=_stage(text, ages)
-        or _stage(everything, None)
-        or ("development" if _HINTS_AT_CHILDREN.search(text) else None),
+        modality=_modality(" ".join(methods), "") if modality == "unknown" else modality,
+        stage=stage or _stage("", ages) or ("development" if _HINTS_AT_CHILDREN.search(text) else None),
         ages=ages,
         design=_design(text),
-        n=sample_size(own),
+        n=study_size(own, methods),
         study_type=study_type(paper),
+        dataset=dataset([*own, *methods]),
+        gsr=global_signal_regression([*own, *methods]),
+        method=connectivity_method(own) or connectivity_method(methods),
     )
+
+
+def _whole_range(ages: Ages | None, text: str) -> Ages | None:
+    """None where only the young group's range was given."""
+    return None if ages and ages[1] < _OLD_AGE and re.search(r"\b(?:older adults|elderly)\b", text) else ages
 
 
 def _without_outlook(sentences: Sequence[Sentence]) -> list[Sentence]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from agents.readers.local.lexicon import CLASSES, GROUPS
 from agents.readers.local.places import Place, place_at, spell_out
@@ -33,6 +33,7 @@ class Tag:
 Tags = tuple[Tag, ...]
 
 
+@lru_cache(maxsize=1024)
 def tag(text: str) -> Tags:
     """Tag a plain sentence. Fillers are left out, and a word of no class is a WORD."""
     tags = without(_gather_places(tuple(_scan(spell_out(text)))), "SLASH", "DASH", "OPEN", "CLOSE")

@@ -2,7 +2,7 @@ from contextlib import closing
 
 from tests.servers.papers import paper
 from tools.literature.embedding import embed_passages, embed_question
-from tools.literature.index import PassageIndex
+from tools.literature.index import PassageIndex, _client
 
 ABOUT = "insula functional connectivity, age and aging"
 FILLER = " ".join(f"Padding number {number} says little." for number in range(12))
@@ -27,11 +27,11 @@ def test_two_indexes_keep_apart_and_telemetry_is_off():
         with closing(PassageIndex()) as second:
             assert second.rank(ABOUT, PAPERS | {"late": PAPERS["k1"]}, 1) != ["late"]
         assert first.rank(ABOUT, PAPERS, 5) == best
-        assert not first._client.get_settings().anonymized_telemetry
+        assert not _client().get_settings().anonymized_telemetry
 
 
 def test_more_passages_than_one_batch(monkeypatch):
     with closing(PassageIndex()) as index:
-        monkeypatch.setattr(index._client, "get_max_batch_size", lambda: 100)
+        monkeypatch.setattr(_client(), "get_max_batch_size", lambda: 100)
         assert index.rank(ABOUT, PAPERS, 1) == ["late"]
         assert index._collection.count() == sum(len(embed_passages(each)) for each in PAPERS.values())

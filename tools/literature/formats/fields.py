@@ -16,19 +16,19 @@ _PMID = re.compile(r"(?:PMID:?\s*|MEDLINE:|\S*pubmed\S*/)?0*(\d+)(?:\.0|/)?", re
 
 def make_paper(
     *,
-    pmid: str | None,
-    title: str | None,
-    abstract: str | None,
-    date: str | None,
-    journal: str | None,
-    volume: str | None,
-    issue: str | None,
-    pages: str | None,
-    doi: str | None,
-    authors: Iterable[str],
-    mesh: Iterable[str],
-    publication_types: Iterable[str],
-    notices: Iterable[str],
+    pmid: str | None = None,
+    title: str | None = None,
+    abstract: str | None = None,
+    date: str | None = None,
+    journal: str | None = None,
+    volume: str | None = None,
+    issue: str | None = None,
+    pages: str | None = None,
+    doi: str | None = None,
+    authors: Iterable[str] = (),
+    mesh: Iterable[str] = (),
+    publication_types: Iterable[str] = (),
+    notices: Iterable[str] = (),
 ) -> Paper:
     """A paper without a PMID goes by its DOI. With neither it is kept, for validation to drop with that reason."""
     found_doi, year, number = _DOI.search(doi or ""), _YEAR.search(date or ""), clean_id(pmid or "")

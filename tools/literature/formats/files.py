@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from tools.literature.errors import LiteratureError
 from tools.literature.formats import exports, json_lines, pubmed
@@ -37,7 +37,7 @@ _OTHER_EXPORTS = {
     r"\APMID,Title,Authors,Citation": ("PubMed's CSV, which has no abstracts", _FROM_PUBMED),
     r"\A1[.:] (?s:.*)\bPMID: \d": ("PubMed's abstract or summary text", _FROM_PUBMED),
     r"\AScopus\nEXPORT DATE": ("Scopus plain text", 'Export "RIS" or "CSV", with abstracts'),
-    r"<pmc-articleset|<article[ >]": ("a full text", "Give it, or its folder, to --full-text"),
+    r"<pmc-articleset|<article[ >]": ("a full text", "Give its folder to --full-text, or to `read`"),
 }
 
 
@@ -73,10 +73,10 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or cp1252 as text. Files that were joined have a byte order mark in the middle too."""
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
+    text = str(UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup) if data else ""
+    if "\0" in text:
         raise ValueError("expected text in one encoding (UTF-8, UTF-16 or cp1252), found other bytes")
-    return str(text).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:

@@ -1,0 +1,37 @@
+"""Opening what the settings name: NCBI's E-utilities, and full texts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+
+from agents.settings import PMC, PUBMED_TIMEOUT_S, AgentSettings
+from tools.literature.eutils import EUtilities, RateLimit, requests_per_second
+from tools.literature.full_text.folder import Folder, open_folder
+from tools.literature.full_text.pmc import PubMedCentral
+from tools.literature.full_text.texts import FullTexts
+from tools.literature.store import Journal, cache_folder
+from tools.records.knowledge import Paper
+
+
+@contextmanager
+def open_eutils(settings: AgentSettings) -> Iterator[EUtilities | None]:
+    """None where nothing is to be asked of NCBI."""
+    if not settings.contacts_pubmed:
+        yield None
+        return
+    limit = RateLimit(cache_folder(settings.cache) / "pubmed.pace", requests_per_second())
+    timeout_s = settings.timeout_s or PUBMED_TIMEOUT_S
+    with closing(EUtilities(settings.pubmed_url, limit, timeout_s, settings.retries, settings.backoff_s)) as eutils:
+        yield eutils
+
+
+def open_full_texts(settings: AgentSettings, eutils: EUtilities | None = None) -> FullTexts | None:
+    if settings.full_text == PMC:
+        cache = Journal(cache_folder(settings.cache), sharded=True)
+        return FullTexts(PubMedCentral(settings.pubmed_url, eutils, cache, settings.max_age_s))
+    return FullTexts(open_folder(settings.full_text_folder)) if settings.full_text_folder else None
+
+
+def with_folder(papers: Sequence[Paper], texts: FullTexts | None) -> list[Paper]:
+    """The papers, followed by those of a folder of full texts that are not among them."""
+    own = texts.origin.papers(papers) if texts and isinstance(texts.origin, Folder) else []
+    return list({paper.pmid: paper for paper in (*papers, *own)}.values())
