@@ -20,7 +20,7 @@ Fields = dict[str, list[str]]
 
 # What RIS, Web of Science, Scopus, Zotero and BibTeX call each field, best first.
 _NAMES = {
-    "title": "ti, t1, title, article title, document title, primary_title",
+    "title": "ti, t1, title, article title, document title, primary title",
     "abstract": "ab, n2, abstract, abstract note",
     "date": "py, y1, year, publication year, da, date",
     "journal": "jo, t2, jf, ja, j2, so, journal, journaltitle, source title, publication title, booktitle",
@@ -32,7 +32,7 @@ _NAMES = {
     "pmid": "pm, pmid, pubmed id, medline pmid",
     "authors": "af, au, a1, author, authors",
     "keywords": "kw, mesh, keywords, de, index keywords, author keywords, manual tags, automatic tags",
-    "types": "ty, m3, dt, type, document type, publication type, publication types, publication_types",
+    "types": "ty, m3, dt, type, document type, publication type, publication types",
     "notes": "n1, note, notes, annote, extra, notices, rn, lb, st, c1, c3, c4, c6, c8, m1, u1",
     "links": "an, ut, ur, l2, lk, url, link",
     "database": "db, dp",
@@ -116,7 +116,7 @@ def parse_table(text: str) -> list[Paper]:
     try:
         for row in rows:
             if _is_header(row):
-                header = [cell.strip().lower() for cell in row]
+                header = list(map(_heading, row))
             elif any(row[len(header) :]) or (len(row) == 1 and row[0].strip()):
                 raise csv.Error(f"{len(row)} cells under {len(header)} headings")
             elif any(map(str.strip, row)):
@@ -137,9 +137,13 @@ def find_header(text: str) -> tuple[int, str] | None:
 
 
 def _is_header(cells: Iterable[str]) -> bool:
-    names = {cell.strip().lower() for cell in cells}
+    names = set(map(_heading, cells))
     has = {field for field, aliases in _NAMES.items() if names.intersection(aliases.split(", "))}
     return "title" in has and bool(has & {"abstract", "pmid", "doi"})
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\s_]+", " ", cell).strip().lower().replace("pub med", "pubmed")
 
 
 def _count(tag: str, record: str) -> int:
