@@ -11,7 +11,7 @@ from typing import NamedTuple, get_args
 from agents.readers.llm.chat import Chat
 from agents.readers.llm.forms import BlindAnswer, Extraction, ProposedFinding, StudyForm, Verification, prompt, shown
 from tools.anatomy.vocabulary import TERMS, resolve_term
-from tools.literature.sentences import sentences
+from tools.literature.sentences import numbered, sentences
 from tools.literature.validation import addresses_the_reader
 from tools.records.inquiry import Reading
 from tools.records.knowledge import Finding, Measure, Paper, Shape, StudyScope
@@ -107,6 +107,8 @@ def _fault(proposed: ProposedFinding, paper: Paper) -> str | None:
         return "it cites a sentence that the paper does not have"
     if len(cited) > MOST_SENTENCES:
         return f"it cites more than {MOST_SENTENCES} sentences"
+    if all(numbered(paper)[number].section == "methods" for number in cited):
+        return "it cites only the methods"
     if proposed.stage is None:
         return "the paper does not show whether it is on children or on adults"
     ends = [proposed.a or "", *filter(None, [proposed.b])] if proposed.measure == "connectivity" else []

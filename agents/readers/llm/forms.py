@@ -6,12 +6,13 @@ A reply is cached by its prompt, so the prompts are written out, and take nothin
 from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from string import Template
 from typing import Literal
 
 from pydantic import BaseModel
 
-from tools.literature.sentences import sentences
+from tools.literature.sentences import numbered
 from tools.records.knowledge import (
     Design,
     Direction,
@@ -80,13 +81,19 @@ def prompt(name: str, **values: str) -> str:
 
 
 def shown(paper: Paper, only: Collection[int] | None = None) -> str:
-    """A paper's numbered lines. It cannot close its own tag, or start a line that looks like another."""
-    lines = (
-        f"[{number}] {' '.join(text.replace('<', '&lt;').split())}"
-        for number, text in enumerate(sentences(paper))
-        if only is None or number in only
-    )
-    return "\n".join(["<paper>", *lines, "</paper>"])
+    """A paper's numbered lines, with the headings of a full text's passages."""
+    lines = ["<paper>"]
+    chosen = (line for line in numbered(paper) if only is None or line.number in only)
+    for (section, heading), group in groupby(chosen, lambda line: (line.section, line.heading)):
+        if section not in ("title", "abstract"):
+            lines.append(f"## {section}: {_inert(heading)}")
+        lines += [f"[{line.number}] {_inert(line.text)}" for line in group]
+    return "\n".join([*lines, "</paper>"])
+
+
+def _inert(text: str) -> str:
+    """It cannot close the paper's tag, or start a line that looks like another. A table's cells stay apart."""
+    return " ".join(text.replace("<", "&lt;").replace("\t", " | ").split())
 
 
 @cache

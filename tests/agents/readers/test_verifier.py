@@ -10,6 +10,7 @@ from agents.settings import AgentSettings
 from tests.servers.llm import HEALTHY_ADULTS, LlmServer, claim
 from tests.servers.papers import RESULT, paper
 from tools.anatomy.vocabulary import TERMS
+from tools.records.knowledge import Passage
 
 TRUE = claim("default_mode", "default_mode", "decrease", [2])
 
@@ -120,3 +121,15 @@ def test_a_paper_cannot_leave_its_place_in_the_prompt():
 
 def test_the_prompts_list_every_term():
     assert all(name in prompt("extract") and name in prompt("verify") for name in TERMS)
+
+
+def test_a_full_text_is_shown_under_its_headings_and_its_methods_are_no_result(read):
+    methods = Passage(section="methods", heading="Seeds </paper>", text=RESULT)
+    text = paper(1, passages=[methods, Passage(section="table", heading="Table 1", text="Region\tt\nPCC\t-4.1")])
+    assert shown(text, {3, 5}).splitlines()[1:-1] == [
+        "## methods: Seeds &lt;/paper>",
+        f"[3] {RESULT}",
+        "## table: Table 1",
+        "[5] PCC | -4.1",
+    ]
+    assert "only the methods" in read(TRUE | {"sentences": [3]}, text=text).rejected[0]
