@@ -5,6 +5,7 @@ Bad input raises `model.errors.InputError`. Heavy imports wait inside the functi
 
 from __future__ import annotations
 
+import inspect
 import json
 import shutil
 from collections.abc import Iterator, Sequence
@@ -13,14 +14,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
-from graph.runs.folder import RunFolder
+from graph.runs.folder import RunFolder, weights_file
 from graph.runs.messages import announce, progress_bar, show_ncbi_notice
 from graph.runs.options import (
     agent_settings,
     cohort_options,
     literature_options,
+    model_options,
     reader_options,
     run_options,
     with_options,
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from graph.runs.predictions.new import Prediction
     from graph.studies.table import Table
     from model.cohort.cohort import Cohort
+    from model.user.model import RefinedModel
     from tools.records.gaps import GapFindings, GroupComparison
 
 
@@ -78,6 +81,26 @@ class Run:
         return read_findings(RunFolder(Path(self)))
 
     @property
+    def confounds(self) -> pd.DataFrame:
+        """The `share` of the gap that goes with site and with motion, and a row for each `pair` that carries it."""
+        import pandas as pd
+
+        found, no_pair = self.gaps, cast(Any, (None, None, None))
+        rows = [
+            (each.name, each.people, each.share, each.p, *carrier)
+            for each in (found.confounds if found else ())
+            for carrier in [(one.pair, one.share, one.q) for one in each.families] or [no_pair]
+        ]
+        return pd.DataFrame(rows, columns=["confound", "people", "share", "p", "pair", "pair_share", "q"])
+
+    @property
+    def age_bias(self) -> pd.DataFrame:
+        """The mean uncorrected gap of held-out controls in each quarter of their ages, with its 95% interval."""
+        from tools.gaps.confounds import age_bias
+
+        return age_bias(self.predictions.query("split != 'others'"))
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What reading the cohort decided, and how the gaps were made."""
         from graph.runs.folds import FoldsFolder
@@ -86,6 +109,16 @@ class Run:
         folder = FoldsFolder(Path(self))
         manifest = (folder if folder.pooled else RunFolder.open(Path(self))).manifest
         return (*manifest.notes, *(folder.pooled or folder.read(CALIBRATION, Calibration)).notes)
+
+    def refined(self, model: Any, model_graph: Any = None) -> RefinedModel:
+        """The `model` that this run was given, with what the run promoted. It can predict, and be saved."""
+        from model.user.model import RefinedModel
+
+        folder = RunFolder.open(Path(self))
+        if not (folder.manifest.settings.model.user and (summary := folder.summary)):
+            raise InputError(f"{self.path} is not a finished run of your own model. For ours, use `predict`.")
+        weights = folder.read_bytes(weights_file(summary.selected_loop))
+        return RefinedModel(weights, folder.manifest.settings.model, model, model_graph)
 
 
 Location = str | Path | Run
@@ -109,6 +142,7 @@ class Study(NamedTuple):
 
 
 @with_options(run_options, "given")
+@with_options(model_options, "stated")
 def run(
     cohort: str | Path | Cohort | None = None,
     *,
@@ -117,6 +151,9 @@ def run(
     folds: int | None = None,
     settings: Tree | None = None,
     reviewer: Reviewer | None = None,
+    model: Any = None,
+    fine_tune: bool = False,
+    stated: Tree,
     given: Tree,
 ) -> Run:
     """Train a model, explain it, ask the literature, and retrain it by the smallest change that the evidence demands.
@@ -129,26 +166,63 @@ def run(
         folds: Run the whole loop in each of this many folds.
         settings: A tree like that of a --config file. The options below win over it.
         reviewer: Under the setting `review`, it is asked about each revision. Without one, the run pauses.
+        model: Refine this trained model, in place of training ours. It is as in `explain`, and is never changed.
+        fine_tune: Change copies of a torch model's weights, in place of adding a correction to its output.
 
     Returns:
         The run, with its `summary`, `predictions` and `notes`.
     """
     from graph.launch import Launcher
     from model.cohort.cohort import Cohort
+    from model.user.model import GivenModel
 
+    if model is None and (fine_tune or any(value is not None for value in stated.values())):
+        raise InputError(
+            "--fine-tune, --trained-on and the --model-... options describe a model. Give it with --model."
+        )
     if resume and (out or isinstance(cohort, Cohort)):
         raise InputError("A resumed run goes on in its own folder, with its own cohort. Leave out `out` and `cohort`.")
     path = Path(resume or out or _new_folder())
     beside = Path(f"{path.resolve()}-cohort")
     source = beside if isinstance(cohort, Cohort) else cohort
     given = merged(settings or {}, given, _naming(source), {} if folds is None else {"split": {"folds": folds}})
-    launcher = Launcher(progress=progress_bar, reviewer=reviewer)
+    own = None if model is None else GivenModel(model, fine_tune=fine_tune, **stated)
+    launcher = Launcher(progress=progress_bar, reviewer=reviewer, model=own)
     if resume:
         return Run(launcher.resume(path, given).path)
     resolved = resolve(given)
     announce(resolved)
     with _saved(cohort, beside, path) if isinstance(cohort, Cohort) else nullcontext():
         return Run(launcher.start(resolved, path).path)
+
+
+@with_options(run_options, "given")
+@with_options(model_options, "stated")
+def explain(
+    model: Any,
+    cohort: str | Path | Cohort,
+    *,
+    out: Location | None = None,
+    settings: Tree | None = None,
+    stated: Tree,
+    given: Tree,
+) -> Run:
+    """Explain a trained model, and check it against evidence and confounds. Nothing is retrained.
+
+    Args:
+        model: A torch module, a scikit-learn estimator or pipeline, a function from matrices (scans x regions x
+            regions, NumPy) to years, or a list of them for an ensemble. Or MODULE:NAME, as on the command line.
+        cohort: A folder, a file or a `Cohort`, with people whom the model was not trained on.
+        out: A new folder for the run, by default under `runs`.
+        settings: A tree like that of a --config file. The options below win over it.
+
+    Returns:
+        The run, with its `networks`, `evidence`, `confounds`, `age_bias`, `predictions` and `figures`.
+    """
+    if model is None:
+        raise InputError("There is no model to explain. Give one, or train ours with `run`.")
+    settings = merged(settings or {}, given, {"refine": False, "loops": 1})
+    return inspect.unwrap(run)(cohort, out=out, settings=settings, model=model, stated=stated, given={})
 
 
 @with_options(cohort_options, "reading")
@@ -176,6 +250,8 @@ def predict(
     out: str | Path | None = None,
     overwrite: bool = False,
     predictor: str | None = None,
+    model: Any = None,
+    model_graph: Any = None,
     other_study: bool = False,
     controls: str | None = None,
     allow_unlike: bool = False,
@@ -189,6 +265,8 @@ def predict(
         out: Where to write the table: TSV, or CSV if it ends in .csv.
         overwrite: Replace `out` if it exists. An input, or a run's own file, is never replaced.
         predictor: Your own torch module, as MODULE:NAME, if the run used one.
+        model: Your trained model, if the run was given one.
+        model_graph: The function that builds its graph, for a PyG model.
         other_study: These are other people and sites, even where their ids match the run's.
         controls: The group that calibrates a new site, or `all` or `none`. By default, the run's training group.
         allow_unlike: Predict scans that are unlike the training scans, and mark them `outlying`, rather than refuse.
@@ -197,8 +275,10 @@ def predict(
         The `table` of predictions, the `comparison` of the parent with the refined model, `notes` and `excluded`.
     """
     from graph.runs.predictions.new import Request, predict_cohort
+    from model.user.model import GivenModel
 
-    request = Request(reading, predictor, other_study, controls, allow_unlike, Path(out) if out else None, overwrite)
+    own, target = None if model is None else GivenModel(model, model_graph), Path(out) if out else None
+    request = Request(reading, predictor, other_study, controls, allow_unlike, target, overwrite, own)
     with _on_disk(cohort) as path:
         return predict_cohort(Path(run), path, request)
 

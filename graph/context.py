@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
 from torch import Tensor
 
 from agents.agent import unasked
@@ -17,6 +18,7 @@ from model.cohort.cohort import Cohort
 from model.cohort.splits import left_out_masks
 from model.predictors.network import Network
 from model.scans import Scans, mean_matrix
+from model.user.model import UserModel
 from tools.analyses.atlas import CohortAtlas
 from tools.anatomy.regions import understand_regions
 from tools.literature.combine import without
@@ -46,6 +48,7 @@ class Context:
     validation_cohort: Cohort
     steps: Steps = field(default_factory=Steps)
     progress: Progress = no_progress
+    user_model: UserModel | None = None
     _models: dict[str, TrainedModel] = field(default_factory=dict)
 
     @cached_property
@@ -54,12 +57,11 @@ class Context:
 
     @cached_property
     def training(self) -> Scans:
-        masks = left_out_masks(self.training_cohort, self.settings.discovery_seeds)
-        return Scans.of(self.training_cohort, self.baseline, masks)
+        return Scans.of(self.training_cohort, self.baseline, self._left_out(self.settings.discovery_seeds))
 
     @cached_property
     def confirmation_training(self) -> Scans:
-        return replace(self.training, left_out=left_out_masks(self.training_cohort, self.settings.confirmation_seeds))
+        return replace(self.training, left_out=self._left_out(self.settings.confirmation_seeds))
 
     @cached_property
     def atlas(self) -> CohortAtlas:
@@ -132,8 +134,11 @@ class Context:
         records = (inquiry.knowledge for inquiry in self.folder.inquiries())
         return {record.topic: without(record, vetoed_papers, self.settings.agent.rules) for record in records}
 
+    def _left_out(self, seeds: Sequence[int]) -> np.ndarray:
+        return (self.user_model.left_out if self.user_model else left_out_masks)(self.training_cohort, seeds)
+
     def _load(self, name: str, seeds: Sequence[int]) -> Network:
-        return self.folder.network(name, self.settings, seeds)
+        return self.folder.network(name, self.settings, seeds, self.user_model)
 
 
 def _declared(settings: Settings) -> tuple[str, ...]:

@@ -24,7 +24,8 @@ from graph.report.folds import write_folds_report
 from graph.runs.folder import DECISIONS, RunFolder
 from graph.runs.folds import POOLED, FoldsFolder, pool
 from graph.runs.inputs import check_literature, describe, input_hashes, read_cohort
-from graph.runs.resuming import check_inputs, resume_command, resumed_settings
+from graph.runs.predictions.files import read_split
+from graph.runs.resuming import check_inputs, check_model_given, resume_command, resumed_settings
 from graph.runs.spreadsheet import to_tsv
 from graph.settings import Settings, Tree, resolve
 from graph.state import update
@@ -33,6 +34,10 @@ from model.cohort.cohort import Cohort
 from model.cohort.splits import Split, split_cohort
 from model.errors import InputError
 from model.predictors.build import check_module
+from model.user.model import GivenModel, UserModel
+from model.user.people import split_around, trained_rows
+from tools.analyses.atlas import edge_cells
+from tools.anatomy.regions import understand_regions
 from tools.records.revision import LoopRecord, Review
 
 Reviewer = Callable[[RunFolder, Sequence[LoopRecord]], Mapping[str, Review] | None]
@@ -46,18 +51,19 @@ class Launcher:
     steps: Steps = field(default_factory=Steps)
     progress: Progress = no_progress
     reviewer: Reviewer | None = None
+    model: GivenModel | None = None  # one that the user trained, in place of our own
 
     def start(self, settings: Settings, out: Path) -> RunFolder:
         folder = RunFolder(out)
         require_empty(folder)
-        if settings.split.folds and settings.split.fold is None:
+        if settings.split.folds and settings.split.fold is None and not self.model:
             return self._run_folds(settings, FoldsFolder(out), {})
-        cohort, split = prepare(settings)
+        settings, cohort, split, user_model = prepare(settings, self.model)
         with _held(folder):
             require_empty(folder)
             folder.write_bytes("split.tsv", _split_table(cohort, split))
             folder.write("run.json", describe(settings, cohort, split))
-            return self._drive(settings, folder, cohort, split)
+            return self._drive(settings, folder, cohort, split, user_model)
 
     def resume(self, path: Path, given: Tree | None = None) -> RunFolder:
         """`given` holds the settings that the user named again. A run that awaits decisions never goes on without."""
@@ -68,14 +74,14 @@ class Launcher:
             return self._run_folds(_as_begun(resumed_settings(folds, given)), folds, given)
         folder = RunFolder.open(path)
         settings = resumed_settings(folder, given)
-        cohort, split = prepare(_as_begun(settings))
+        _, cohort, split, user_model = prepare(_as_begun(settings), _given_again(self.model, folder))
         check_inputs(folder, input_hashes(settings, cohort))
         with _held(folder):
             if settings.review and not (manifest := folder.manifest).settings.review and folder.summary is None:
                 # After a crash, the next resume must not retrain unasked.
                 reviewed = manifest.settings.model_copy(update={"review": True})
                 folder.write("run.json", manifest.model_copy(update={"settings": reviewed}))
-            return self._drive(settings, folder, cohort, split)
+            return self._drive(settings, folder, cohort, split, user_model)
 
     def _run_folds(self, settings: Settings, folder: FoldsFolder, given: Tree) -> FoldsFolder:
         """Searches and readings are cached, so the first fold alone pays for them. Scope is judged in each fold."""
@@ -103,11 +109,12 @@ class Launcher:
     def _titled(self, fold: str) -> Self:
         return replace(self, progress=lambda title, total: self.progress(f"{fold}. {title}", total))
 
-    def _drive(self, settings: Settings, folder: RunFolder, cohort: Cohort, split: Split) -> RunFolder:
+    def _drive(
+        self, settings: Settings, folder: RunFolder, cohort: Cohort, split: Split, user_model: UserModel | None
+    ) -> RunFolder:
         disable_tracing()
-        context = Context(
-            settings, folder, cohort.take(split.train), cohort.take(split.validation), self.steps, self.progress
-        )
+        training, validation = cohort.take(split.development), cohort.take(split.validation)
+        context = Context(settings, folder, training, validation, self.steps, self.progress, user_model)
         loop = build_loop(partial(evaluate_on, cohort.take(split.test)), partial(report_on, cohort, split))
         limit = STEPS_PER_LOOP * (settings.loops + 1)
         config = RunnableConfig(configurable={"thread_id": "run"}, recursion_limit=limit)
@@ -133,15 +140,31 @@ def _as_begun(settings: Settings) -> Settings:
     return settings.model_copy(update={"split": split})
 
 
-def prepare(settings: Settings) -> tuple[Cohort, Split]:
-    """All that can be refused is refused here, before any training."""
+def prepare(settings: Settings, given: GivenModel | None = None) -> tuple[Settings, Cohort, Split, UserModel | None]:
+    """All that can be refused is refused here, before any training. The settings gain a user's model."""
     if settings.device != "cpu" and (torch.device(settings.device).index or 0) >= torch.cuda.device_count():
         raise InputError(f"--device {settings.device}: PyTorch finds no such GPU. Use --device cpu.")
     cohort = read_cohort(settings)
-    split = split_cohort(cohort, settings.split, settings.seed)
-    check_module(settings.model, len(cohort.regions))
     check_literature(settings, cohort)
-    return cohort, split
+    if given is None:
+        if settings.model.user:
+            raise InputError("Setting model.user: a model of your own is given with --model. See docs/your-model.md.")
+        split = split_cohort(cohort, settings.split, settings.seed)
+        check_module(settings.model, torch.from_numpy(cohort.matrices[split.train[:4]]).nan_to_num())
+        return settings, cohort, split, None
+    if settings.model.module:
+        raise InputError("--predictor names a module to train, and --model one that is trained. Give one of them.")
+    trained = trained_rows(cohort.scans, given.trained_on)
+    split = split_around(cohort, trained, settings.split, settings.seed, settings.refine)
+    cells = edge_cells(understand_regions(cohort.regions.to_dict("records")))
+    user_model = UserModel.checked(given, settings.model, cohort, split, cells)
+    return settings.model_copy(update={"model": user_model.settings}), cohort, split, user_model
+
+
+def _given_again(given: GivenModel | None, folder: RunFolder) -> GivenModel | None:
+    """Who the model was trained on is as the folder has it."""
+    check_model_given(folder, given)
+    return given and replace(given, trained_on=list(read_split(folder).query("split == 'train'")["subject"]) or "none")
 
 
 def require_empty(folder: RunFolder) -> None:

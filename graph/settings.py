@@ -36,6 +36,7 @@ class Settings(Record):
     seed: int = Field(0, ge=0, le=10**8)
     device: str = Field("cpu", pattern=r"^(cpu|cuda(:\d+)?)$")
     review: bool = False
+    refine: bool = True  # False for `explain`, which stops before any retraining
     patience: PositiveInt = 3  # loops in a row without a promotion
     tolerance: NonNegativeFloat = 0.1  # the least that a promotion's gaps must shrink, in scales, for the loop to go on
 

@@ -1,6 +1,6 @@
 """A predictor's input: scans on its device with no missing edge, and how to cut them into slices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 from typing import Self
@@ -31,6 +31,7 @@ class Scans(Memo):
     table: pd.DataFrame
     baseline: Tensor  # R x R, the mean of the training split
     left_out: np.ndarray | None = None  # seeds x N: what each seed is not fitted on. None outside the training split.
+    most_sampled: int | None = None
 
     @classmethod
     def of(cls, cohort: Cohort, baseline: Tensor, left_out: np.ndarray | None = None) -> Self:
@@ -54,7 +55,12 @@ class Scans(Memo):
     def sample(self) -> Self:
         """The scans on which gradients are measured: fewer in a large atlas, where each costs more."""
         most = int(np.clip(SAMPLED_ENTRIES // self.baseline.numel(), *SAMPLED_SCANS))
-        return self.take(self.spread_over_ages(most))
+        return self.take(self.spread_over_ages(min(most, self.most_sampled or most)))
+
+    def sampled_for(self, predictor: object) -> Self:
+        """These scans, with a smaller sample if the predictor's gradients are costly."""
+        most = getattr(predictor, "most_sampled", None)
+        return self if most in (None, self.most_sampled) else self.once(most, lambda: replace(self, most_sampled=most))
 
     def within(self, ages: tuple[float, float]) -> np.ndarray:
         return np.flatnonzero((self.ages >= ages[0]) & (self.ages <= ages[1]))

@@ -5,12 +5,39 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, PositiveFloat, PositiveInt
 
 
+class UserModelSettings(BaseModel):
+    """A model that the user trained, as a run found it. It holds no code, and no id."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    source: str | None  # module:name, or None for an object that was given in Python
+    graph: str | None
+    kinds: tuple[str, ...]  # the name of each member's class or function
+    input: str
+    order: tuple[int, ...]  # for each of its regions, the place in the cohort
+    method: str  # how its responses are measured
+    trained_on: int  # people of this cohort
+    fine_tune: bool
+
+    def describe(self) -> str:
+        kinds, count = ", ".join(dict.fromkeys(self.kinds)), len(self.kinds)
+        what = f"a model that was trained beforehand ({kinds})" if count == 1 else f"an ensemble of {count} ({kinds})"
+        seen = f"{self.trained_on} of these people, who are left out of every error and gap"
+        return (
+            f'The predictor was {what}, with the input "{self.input}". It was trained on '
+            f"{seen if self.trained_on else 'none of these people'}. Its responses were measured {self.method}. "
+            f"Reliability comes from resampling people{', and from the members' * (count > 1)}: each seed is a random "
+            "half of the people. It does not show that a model trained again would behave the same."
+        )
+
+
 class ModelSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     architecture: Literal["auto", "linear", "two_path", "paper"] = "auto"  # a trial chooses linear or two_path
     module: str | None = Field(None, pattern=r"^.+:\w+$", description="A user's module, which replaces ours.")
     module_arguments: dict[str, JsonValue] = {}
+    user: UserModelSettings | None = None  # set by --model
     seeds: int = Field(5, ge=3, description="Discovery seeds. As many again are kept for confirmation.")
     heads: PositiveInt = 2
     width: PositiveInt = 8
@@ -26,7 +53,7 @@ class ModelSettings(BaseModel):
 
     @property
     def needs_trial(self) -> bool:
-        return self.architecture == "auto" and not self.module
+        return self.architecture == "auto" and not (self.module or self.user)
 
     def with_graph(self, kept: bool) -> Self:
         return self.model_copy(update={"architecture": "two_path" if kept else "linear"})

@@ -15,6 +15,7 @@ from tools.literature.errors import Interrupted, LiteratureError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(run.run)
+app.command()(run.explain)
 app.command()(trace.trace)
 app.command()(report.report)
 app.command()(report.audit)

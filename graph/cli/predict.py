@@ -30,6 +30,12 @@ def predict(
     predictor: Annotated[
         str | None, typer.Option(help="Your own torch module, if the run used one.", metavar="MODULE:NAME")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Your trained model, if the run was given one.", metavar="MODULE:NAME")
+    ] = None,
+    model_graph: Annotated[
+        str | None, typer.Option(help="The function that builds its graph.", metavar="MODULE:NAME")
+    ] = None,
     **options: Any,
 ) -> None:
     """Predict age and the brain-age gap for new scans, with a run's refined model."""
@@ -41,6 +47,8 @@ def predict(
         out=out,
         overwrite=overwrite,
         predictor=predictor,
+        model=model,
+        model_graph=model_graph,
         other_study=other_study,
         controls=controls,
         allow_unlike=allow_unlike,

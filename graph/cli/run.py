@@ -6,16 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from graph import api
-from graph.cli.options import CohortOrDemo, stopping_at_ctrl_c, takes
+from graph.cli.options import CohortOrDemo, TrainedModel, stopping_at_ctrl_c, takes
 from graph.cli.review import Asker, read_decisions
 from graph.runs.folder import DECISIONS, RunFolder
 from graph.runs.messages import console, plain
-from graph.runs.options import run_options
+from graph.runs.options import model_options, run_options
 from graph.runs.resuming import resume_command
 from model.errors import InputError
 
 
-@takes(run_options)
+@takes(model_options, run_options)
 def run(
     cohort: CohortOrDemo = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the run.", metavar="DIR")] = None,
@@ -23,6 +23,15 @@ def run(
     folds: Annotated[int | None, typer.Option(help="Run the whole loop in each of K folds.", metavar="K")] = None,
     review: Annotated[bool, typer.Option("--review", help="Ask you about each revision before retraining.")] = False,
     decisions: Annotated[Path | None, typer.Option(help="Your answers to a paused review.", metavar="FILE")] = None,
+    model: Annotated[str | None, TrainedModel] = None,
+    fine_tune: Annotated[
+        bool,
+        typer.Option(
+            "--fine-tune",
+            help="Change copies of its weights, in place of correcting its output.",
+            rich_help_panel="Your own model",
+        ),
+    ] = False,
     **options: Any,
 ) -> None:
     """Train, explain, ask the literature, and retrain by the smallest change that the evidence demands."""
@@ -36,6 +45,8 @@ def run(
             out=None if resume else out,
             resume=resume,
             folds=folds,
+            model=model,
+            fine_tune=fine_tune,
             settings={"review": True} if review else None,
             reviewer=Asker(decisions),
             **options,
@@ -48,6 +59,21 @@ def run(
         console.print(plain(f"\n{where}\n{resume_command(folder)}"), soft_wrap=True)
     else:
         console.print(closing_view(folder))
+
+
+@takes(model_options, run_options)
+def explain(
+    cohort: Annotated[Path, typer.Argument(help="The scans to explain it on.", metavar="COHORT")],
+    model: Annotated[str, TrainedModel],
+    out: Annotated[Path | None, typer.Option(help="A new folder for the run.", metavar="DIR")] = None,
+    **options: Any,
+) -> None:
+    """Explain a model that you trained, and check it against evidence and confounds. Nothing is retrained."""
+    with stopping_at_ctrl_c():
+        ran = api.explain(model, cohort, out=out, **options)
+    from graph.cli.views.predictions import closing_view
+
+    console.print(closing_view(RunFolder(ran.path)))
 
 
 def _check_decisions(decisions: Path, resume: Path | None) -> None:

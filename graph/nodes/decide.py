@@ -35,4 +35,6 @@ def decide(state: State, runtime: Runtime[Context]) -> Update:
     run.folder.write(f"loops/{state.loop:02}/loop.json", summary)
     history = [*state.history, summary]
     stop = run.steps.stop(records, history, settings.loops, settings.patience, settings.tolerance)
+    if not settings.refine and stop != "literature_unavailable":
+        stop = "explained"
     return update(history=history, promotions=promotions, eligible=[], stop_reason=stop)

@@ -26,11 +26,15 @@ def train(state: State, runtime: Runtime[Context]) -> Update:
         (weights_file(0), "discovery", run.training, settings.discovery_seeds),
         (weights_file(0, "confirmation"), "confirmation", run.confirmation_training, settings.confirmation_seeds),
     ):
-        if not run.folder.has(name):
+        if run.user_model:
+            run.folder.write_bytes(name, dump_weights(run.user_model.adopt(scans, seeds)))
+        elif not run.folder.has(name):
             with run.progress(f"Training {len(seeds)} {title} seeds", model.max_steps) as advance:
                 run.folder.write_bytes(name, dump_weights(run.steps.fit(scans, seeds, model, advance)))
     p_value = signal_p_value(run.model(0).training, settings.seed)
-    stop = "no_signal" if p_value > settings.explain.signal_alpha else "max_loops" if settings.loops == 0 else None
+    # A user's model that fails on new people is explained all the same: why it fails is what they came to learn.
+    no_signal = p_value > settings.explain.signal_alpha and not run.user_model
+    stop = "no_signal" if no_signal else "max_loops" if settings.loops == 0 else None
     return update(graph_trial=trial, signal_p=p_value, stop_reason=stop, usage=usage)
 
 

@@ -46,12 +46,14 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
             list(run.folder.records(1)) if state.history else [],
             simple | {"brain_age": brain_age},
             run.settings.split.by == "site",
-            None if run.settings.realise.paper else _on_halves(run, promotions),
+            None if run.settings.realise.paper and run.data.origin.refits else _on_halves(run, promotions),
             knowledge,
         )
         parent, refined = (attributed(models[name].discovery, scans).importance for name in ("parent", "refined"))
-    with run.progress("Trying the gate on revisions with no evidence", None):
-        trials = None if state.stop_reason == "no_signal" else null_trials(run)
+    trials = None
+    if run.settings.refine and state.stop_reason != "no_signal":
+        with run.progress("Trying the gate on revisions with no evidence", None):
+            trials = null_trials(run)
     write_maps(run.folder, EdgeMaps(parent.mean(0), refined.mean(0), evidence.scores if evidence else None))
     baselines = test.scans[["subject"]].assign(**{name: values[0] for name, values in simple.items()})
     run.folder.write_bytes(BASELINES, to_tsv(baselines))

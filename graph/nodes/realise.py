@@ -14,6 +14,12 @@ from tools.records.revision import VERDICTS, Constraint, Gate, LoopRecord, still
 
 def probe(state: State, runtime: Runtime[Context]) -> Update:
     run, settings = runtime.context, runtime.context.settings.realise
+    if not run.settings.refine:
+        left = [
+            record.closed("not_tried", f"The evidence asks that it be {record.allowed}.")
+            for record in still_open(state.eligible)
+        ]
+        return update(eligible=replaced(state.eligible, left))
     recalled = [recall(record, state.tried.get(record.key), state.model) for record in still_open(state.eligible)]
     waiting = sorted((record for record in still_open(recalled) if record.probe is None), key=urgency)
     now, later = waiting[: settings.most_probed], waiting[settings.most_probed :]

@@ -1,5 +1,6 @@
 """What a finished run leaves for people to read."""
 
+import numpy as np
 from langgraph.runtime import Runtime
 
 from graph.context import Context
@@ -15,6 +16,11 @@ def report_on(cohort: Cohort, split: Split, state: State, runtime: Runtime[Conte
     summary = run.folder.summary
     assert summary
     parent, refined = run.model(0).network, run.model(summary.selected_loop).network
-    OwnPredictions.of(run.folder, cohort, split, parent, refined, run.training.left_out).write(run.folder, cohort)
+    left_out = run.training.unseen(len(parent.seeds))
+    if summary.selected_loop:
+        split = split.after_revision()
+    elif run.user_model:  # as it came, all of its members are new to the same people
+        left_out = np.broadcast_to(left_out.any(0), left_out.shape)
+    OwnPredictions.of(run.folder, cohort, split, parent, refined, left_out).write(run.folder, cohort)
     write_report(run.folder)
     return {}

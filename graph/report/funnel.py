@@ -32,6 +32,7 @@ STAGES: dict[str, dict[Outcome, str]] = {
     },
     "Retrained": {
         "open": "Awaiting review",
+        "not_tried": "Not tried",
         "vetoed": "Vetoed",
         "already_failed": "Failed before",
         "probe_failed": "Probe failed",

@@ -22,7 +22,7 @@ ARCHITECTURES = {
 def methods(run: Contents) -> str:
     parts = [INVENTED] * run.manifest.invented + list(_model(run))
     if run.inquiries:
-        parts += [*_literature(run), *_revision(run)]
+        parts += [*_literature(run), *(_revision(run) if run.manifest.settings.refine else ())]
     return " ".join([*parts, *_result(run), phrases.RESEARCH_ONLY])
 
 
@@ -36,6 +36,15 @@ def _model(run: Contents) -> Iterator[str]:
         f"Age was predicted from resting-state functional connectivity among {len(manifest.regions)} regions with "
         f"XAI-Refine {manifest.versions['xai-refine']} (method: Qiao et al., arXiv:2609.09388)."
     )
+    if model.user:
+        yield model.user.describe()
+        yield (
+            f"The people whom it had not seen were split into discovery ({people['discovery']}), validation "
+            f"({people['validation']}) and test ({people['test']}) sets, and the random seed was {settings.seed}."
+        )
+        if settings.refine and settings.loops:
+            yield "Revisions fine-tuned copies of it." if model.user.fine_tune else "Revisions corrected its output."
+        return
     yield (
         f"People were split{' by site' * (settings.split.by == 'site')} into training ({people['train']}), validation "
         f"({people['validation']}) and test ({people['test']}) sets, and the random seed was {settings.seed}."

@@ -21,6 +21,7 @@ from tools.records.summary import LoopSummary, Summary
 
 if TYPE_CHECKING:
     from model.predictors.network import Network
+    from model.user.model import UserModel
 
 DECISIONS = "decisions.toml"  # the form that a run leaves while it is paused for a review
 R = TypeVar("R", bound=BaseModel)
@@ -95,12 +96,15 @@ class RunFolder:
         if self.has("inquiries.jsonl"):
             yield from self.read_lines("inquiries.jsonl", Inquiry, containing)
 
-    def network(self, name: str, settings: Settings, seeds: Sequence[int]) -> "Network":
+    def network(
+        self, name: str, settings: Settings, seeds: Sequence[int], user_model: "UserModel | None" = None
+    ) -> "Network":
         """The model in a file of weights."""
         from model.predictors.build import load_network
 
         try:
-            network = load_network(self.read_bytes(name), settings.model, seeds)
+            weights = self.read_bytes(name)
+            network = user_model.load(weights, seeds) if user_model else load_network(weights, settings.model, seeds)
         except (SafetensorError, KeyError, RuntimeError) as error:
             raise InputError(
                 f"{self.path / name} is damaged, or is not of this predictor ({str(error).splitlines()[0]}). "

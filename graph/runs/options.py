@@ -204,6 +204,26 @@ def run_options(
     return merged(PRESETS[preset or "default"], _read_config(config) if config else {}, options)
 
 
+_model = functools.partial(Option, panel="Your own model")
+
+
+def model_options(
+    model_input: Annotated[str | None, _model('What it takes, such as "upper z" or "matrices r".', "TEXT")] = None,
+    model_regions: Annotated[
+        str | Path | list[str] | None, _model("Its regions' names in its order, if not the cohort's.", "FILE|cohort")
+    ] = None,
+    model_graph: Annotated[
+        str | Callable | None, _model("For a PyG model, the function that builds a graph from a matrix.", "MODULE:NAME")
+    ] = None,
+    trained_on: Annotated[
+        str | Path | list[str | int] | None,
+        _model("The ids of those it was trained on, if the `split` column does not say.", "FILE|none"),
+    ] = None,
+) -> Tree:
+    """What the user says of a model that they trained: the fields of `GivenModel`."""
+    return {"input": model_input, "regions": model_regions, "graph": model_graph, "trained_on": trained_on}
+
+
 def agent_settings(given: Tree) -> AgentSettings:
     try:
         return AgentSettings(**given)

@@ -51,7 +51,23 @@ def check_inputs(folder: RunFolder, hashes: dict[str, str]) -> None:
 
 def resume_command(folder: RunFolder) -> str:
     named = [word for name, value in _named(folder.manifest.settings).items() for word in (MUST_BE_NAMED[name], value)]
-    return shlex.join(["xai-refine", "run", "--resume", str(folder.path), *named])
+    return shlex.join(["xai-refine", "run", "--resume", str(folder.path), *named, *_model_options(folder)])
+
+
+def check_model_given(folder: RunFolder, given: object) -> None:
+    """A run folder cannot choose code to import, so a user's model is given again each time that it is needed."""
+    if (options := _model_options(folder)) and not given:
+        raise InputError(
+            f"{folder.path} is of a model that only you may name. Check it, and give it again: {shlex.join(options)}"
+        )
+    if given and not options:
+        raise InputError(f"{folder.path} trains its own model. Leave out --model.")
+
+
+def _model_options(folder: RunFolder) -> list[str]:
+    if (user := folder.manifest.settings.model.user) is None:
+        return []
+    return ["--model", user.source or "MODULE:NAME", *(["--model-graph", user.graph] if user.graph else [])]
 
 
 def _named(settings: Settings) -> dict[str, str]:

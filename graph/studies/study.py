@@ -101,7 +101,7 @@ def launch(settings: StudySettings, out: Path, workers: Workers, progress: Progr
     module = import_module(f"graph.studies.{settings.name}")
     if unknown := [row for row in settings.only if row not in module.ROWS]:
         raise InputError(f"--only expects one of {', '.join(module.ROWS)}; got {unknown[0]!r}.")
-    first = describe(settings.run, *prepare(settings.run))
+    first = describe(*prepare(settings.run)[:3])
     overlap = first.subjects["test"] / first.subjects["train"] if settings.run.cohort else None
     with open_study(out, StudyManifest(study=settings, versions=first.versions, inputs=first.inputs)) as folder:
         try:

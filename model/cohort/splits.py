@@ -29,6 +29,15 @@ class Split:
     others: np.ndarray
 
     @property
+    def development(self) -> np.ndarray:
+        """The rows on which a model is explained and revised."""
+        return self.train
+
+    def after_revision(self) -> "Split":
+        """The split as a revised model has it, in which everyone that a revision was fitted to is in `train`."""
+        return Split(self.development, self.validation, self.test, self.others)
+
+    @property
     def names(self) -> np.ndarray:
         """The part that each row is in."""
         parts = vars(self)
@@ -94,6 +103,11 @@ def linked(scans: pd.DataFrame, *columns: str) -> np.ndarray:
     return pd.factorize(connected_components(ties, directed=False)[1][subject], sort=True)[0]
 
 
+def divide(scans: pd.DataFrame, shares: Sequence[float], by: str, rng: np.random.Generator) -> np.ndarray:
+    """The number of a part for each scan, keeping each site whole or else each family."""
+    return (_by_site if by == "site" else _stratified)(scans, shares, rng)
+
+
 def outside_group(scans: pd.DataFrame, train_group: str | None) -> np.ndarray:
     if train_group is None:
         return np.zeros(len(scans), dtype=bool)
@@ -124,19 +138,17 @@ def _pinned(scans: pd.DataFrame, settings: SplitSettings, rng: np.random.Generat
 
 
 def _drawn(scans: pd.DataFrame, settings: SplitSettings, rng: np.random.Generator) -> np.ndarray:
-    divide = _by_site if settings.by == "site" else _stratified
     if not settings.folds:
-        return np.array(PARTS, dtype=object)[divide(scans, settings.fractions, rng)]
-    test = divide(scans, [1 / settings.folds] * settings.folds, rng) == (settings.fold or 0)
+        return np.array(PARTS, dtype=object)[divide(scans, settings.fractions, settings.by, rng)]
+    test = divide(scans, [1 / settings.folds] * settings.folds, settings.by, rng) == (settings.fold or 0)
     part = np.full(len(scans), "test", dtype=object)
     part[~test] = _train_or_validation(scans[~test], settings, rng)
     return part
 
 
 def _train_or_validation(scans: pd.DataFrame, settings: SplitSettings, rng: np.random.Generator) -> np.ndarray:
-    divide = _by_site if settings.by == "site" else _stratified
     shares = np.array(settings.fractions[:2])
-    return np.array(PARTS, dtype=object)[divide(scans, list(shares / shares.sum()), rng)]
+    return np.array(PARTS, dtype=object)[divide(scans, list(shares / shares.sum()), settings.by, rng)]
 
 
 def _stratified(scans: pd.DataFrame, shares: Sequence[float], rng: np.random.Generator) -> np.ndarray:

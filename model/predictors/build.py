@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 
 import safetensors.torch
-import torch
+from torch import Tensor
 
 from model.errors import InputError
-from model.predictors.modules import StackedModules, import_factory
+from model.predictors.modules import StackedModules, import_named
 from model.predictors.network import Network
 from model.predictors.transformer_conv import PaperPredictor
 from model.predictors.two_path import TwoPath
 from model.settings import ModelSettings
+
+LARGEST_STANDARDISED = 5.0
 
 
 def build_network(settings: ModelSettings, seeds: Sequence[int], regions: int) -> Network:
     """An untrained network. Outside training it is frozen and in evaluation mode."""
     network: Network
     if settings.module:
-        build = partial(import_factory(settings.module), regions, **settings.module_arguments)
+        build = partial(import_named(settings.module), regions, **settings.module_arguments)
         network = StackedModules(seeds, regions, build)
     else:
         network = (PaperPredictor if settings.architecture == "paper" else TwoPath)(seeds, regions, settings)
@@ -26,16 +28,23 @@ def build_network(settings: ModelSettings, seeds: Sequence[int], regions: int) -
     return network.eval().requires_grad_(False)
 
 
-def check_module(settings: ModelSettings, regions: int) -> None:
+def check_module(settings: ModelSettings, matrices: Tensor) -> None:
     """Try a user's module once, forwards and backwards, so that a fault shows before any training."""
-    if settings.module:
-        try:
-            build_network(settings, [0], regions).gradients(torch.eye(regions).repeat(2, 1, 1))
-        except (RuntimeError, TypeError, AttributeError, IndexError) as error:
-            raise InputError(
-                f"{settings.module} must be built from the number of regions, map matrices (N x {regions} x {regions}) "
-                f"to ages, and have a gradient for its input: {error}. See docs/extending.md."
-            ) from error
+    if not settings.module:
+        return
+    regions = matrices.shape[-1]
+    try:
+        (network := build_network(settings, [0], regions)).gradients(matrices)
+    except (RuntimeError, TypeError, AttributeError, IndexError) as error:
+        raise InputError(
+            f"{settings.module} must be built from the number of regions, map matrices (N x {regions} x {regions}) "
+            f"to ages, and have a gradient for its input: {error}. See docs/extending.md."
+        ) from error
+    if (output := float(network.predict(matrices).abs().mean())) > LARGEST_STANDARDISED:
+        raise InputError(
+            f"{settings.module} gives {output:.3g} before any training, which looks like years. --predictor trains a "
+            "module afresh, to give standardised age. For a model that is trained already, use --model."
+        )
 
 
 def dump_weights(network: Network) -> bytes:

@@ -1,5 +1,6 @@
 """The fixed first stage of a predictor, which all seeds share and no training changes."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
@@ -121,6 +122,15 @@ class Tangent(Encoder):
                 inner *= (factors[seed, :, None] @ slopes.flatten(2)).view_as(inner)
                 found[seed, rows] = to_edges(outward @ inner @ outward.mT)
         return found
+
+    @torch.no_grad()
+    def inverse(self, features: Tensor) -> Tensor:
+        """The matrices that have these features, to within rounding."""
+        logs, vectors = torch.linalg.eigh(features / self.gain.clamp(min=1e-12))
+        values = logs.clamp(min=math.log(KNEE)).exp() + KNEE * (logs.clamp(max=math.log(KNEE)) - math.log(KNEE))
+        outward = torch.linalg.inv(self.whitener) @ vectors
+        shrunk = outward * values[..., None, :] @ outward.mT
+        return (shrunk - self._shrink(torch.zeros_like(self.gain))) / (1 - self.shrinkage)
 
     def whitens(self, baseline: Tensor) -> bool:
         """False for another matrix than the one fitted, and for a mean that is far from positive definite."""

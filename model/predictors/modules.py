@@ -1,9 +1,11 @@
 """Any torch module as a predictor, one copy a seed."""
 
 import importlib
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -35,13 +37,16 @@ class StackedModules(Network):
                 self.register_parameter(f"stacked_{number}", nn.Parameter(value.detach()))
         self.template = [modules[0]]  # in a list, so that its own weights are neither trained nor saved
 
+    def state_of(self, seed: int) -> dict[str, Tensor]:
+        return {name: getattr(self, f"stacked_{number}")[seed] for number, name in enumerate(self.names)}
+
     def regress(self, features: Tensor) -> tuple[Tensor, Tensor | None]:
         module = self.template[0].train(self.training)
-        stacked = [getattr(self, f"stacked_{number}") for number in range(len(self.names))]
         ages, latents = [], []
         for seed, matrices in enumerate(features.expand(len(self.seeds), -1, -1, -1)):
-            state = {name: value[seed] for name, value in zip(self.names, stacked, strict=True)}
-            output = torch.func.functional_call(module, state, (matrices.clone(),))  # it may edit its input
+            output = torch.func.functional_call(
+                module, self.state_of(seed), (matrices.clone(),)
+            )  # it may edit its input
             age, latent = output if isinstance(output, tuple | list) else (output, None)
             if age.numel() != len(matrices):
                 raise InputError(
@@ -53,12 +58,17 @@ class StackedModules(Network):
         return torch.stack(ages), None if latents[0] is None else torch.stack(latents).flatten(2)
 
 
-def import_factory(path: str) -> Callable[..., nn.Module]:
-    """The class or function that `package.module:Name` names. Like `python -m`, it also looks in the current folder."""
-    module, name = path.rsplit(":", 1)
+def import_named(path: str | Path) -> Any:
+    """What `package.module:name` names. Like `python -m`, it also looks in the current folder."""
+    if not re.fullmatch(r"[^:\s]+:\w+", str(path)):
+        raise InputError(
+            f"{path}: expected code of your own, named as package.module:name. A saved model is never unpickled "
+            "here: write a function that loads it, and name that."
+        )
+    module, name = str(path).split(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
         return getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError) as error:
+    except Exception as error:  # the user's code may raise anything
         raise InputError(f"Cannot import the predictor {path}: {error}. Give it as package.module:Name.") from error

@@ -27,6 +27,8 @@ class Network(nn.Module, ABC):
     divisible = True  # whether a batch may be trained on in parts
     descends = True  # whether gradient descent fits any of it to age
     refits = True  # whether another can be fitted like it, which a model that the user trained cannot
+    family_step: float | None = None  # for a model with no gradient: the step by which whole families are moved instead
+    most_sampled: int | None = None  # of the scans that it is differentiated on, where each costs many predictions
     settings: ModelSettings  # as built, with the trial's choice made: pass these to fit another like it
 
     def __init__(self, seeds: Sequence[int], encoder: Encoder) -> None:

@@ -20,6 +20,11 @@ TOLERANCE = 1e-4
 MOST_COMPONENTS = 1024
 
 
+def penalty_unit(features: Tensor) -> Tensor:
+    """Penalties are multiples of this, the mean eigenvalue of the scans' Gram matrix, so one grid suits any atlas."""
+    return features.var(0).sum().clamp(min=1e-12) / len(features)
+
+
 def solve_ridge(features: Tensor, targets: Tensor, fitted: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
     """Weights (K x P) and intercepts (K) of K problems, by conjugate gradients.
 
@@ -50,11 +55,8 @@ def solve_ridge(features: Tensor, targets: Tensor, fitted: Tensor, penalties: Te
 def cross_validate(
     features: Tensor, targets: Tensor, table: pd.DataFrame, grid: Sequence[float]
 ) -> tuple[Tensor, Tensor]:
-    """K penalties, and K x N predictions by fits that saw neither the scan's subject nor their family.
-
-    The grid is in multiples of the mean eigenvalue of the scans' Gram matrix, so that it suits any atlas.
-    """
-    penalties = features.var(0).sum().clamp(min=1e-12) / len(features) * features.new_tensor(grid)
+    """K penalties, and K x N predictions by fits that saw neither the scan's subject nor their family."""
+    penalties = penalty_unit(features) * features.new_tensor(grid)
     held = features.new_tensor(linked(table) % FOLDS) == torch.arange(FOLDS, device=features.device)[:, None]
     weights, intercepts = solve_ridge(features, targets, ~held.repeat(len(grid), 1), penalties.repeat_interleave(FOLDS))
     return penalties, ((weights @ features.T + intercepts[:, None]).unflatten(0, (-1, FOLDS)) * held).sum(1)

@@ -10,6 +10,7 @@ import pandas as pd
 import torch
 from torch.optim.adamw import adamw
 
+from model.cohort.splits import divide
 from model.errors import TrainingError
 from model.predictors.build import build_network
 from model.predictors.network import Network
@@ -99,6 +100,12 @@ def try_graph_path(training: Scans, seed: int, settings: ModelSettings) -> Graph
         mae_without=without.mean(),
         mae_with=with_graph.mean(),
     )
+
+
+def fit_linear(training: Scans, seeds: Sequence[int]) -> Network:
+    """Our linear predictor, with each seed on its own four fifths of the people, whatever `training` leaves out."""
+    masks = [divide(training.table, (0.2, 0.8), "subject", np.random.default_rng([seed, 1])) == 0 for seed in seeds]
+    return fit_parent(replace(training, left_out=np.array(masks)), seeds, ModelSettings(architecture="linear"))
 
 
 def _descend(network: Network, training: Scans, settings: ModelSettings, on_step: Callable[[], object]) -> None:

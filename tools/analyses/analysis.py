@@ -13,7 +13,7 @@ from tools.records.admissible import AdmissibleSet, Signed
 from tools.records.explanation import Association, SeedState, Variable
 from tools.records.knowledge import Ages, Design, KnowledgeRecord, Measure, Topic
 
-Need = Literal["latents", "weights"]
+Need = Literal["latents", "weights", "gradients"]
 Surrogate = Callable[[Network], Tensor]
 """A differentiable stand-in for an operator, S x K (Eq. 63). Only its changes matter, not its level."""
 SurrogateBuilder = Callable[[AppliedModel, Variable, Ages], Surrogate]

@@ -22,7 +22,11 @@ FEWEST_SAMPLED = 40
 
 class AppliedModel(Memo):
     def __init__(self, predictor: Predictor, scans: Scans, atlas: CohortAtlas) -> None:
-        self.predictor, self.scans, self.atlas = predictor, scans, atlas
+        self.predictor, self.scans, self.atlas = predictor, scans.sampled_for(predictor), atlas
+        self.family_step: float | None = getattr(predictor, "family_step", None)
+        self.resampled = not getattr(
+            predictor, "refits", True
+        )  # its seeds then differ in the people they are measured on
         self.seeds = len(predictor.seeds)
 
     @property
@@ -77,7 +81,9 @@ class AppliedModel(Memo):
 
         def choose() -> "AppliedModel | None":
             rows = self.scans.within(ages)
-            if len(self.scans.sample.within(ages)) >= min(len(rows), FEWEST_SAMPLED):
+            if len(self.scans.sample.within(ages)) >= min(
+                len(rows), FEWEST_SAMPLED, (self.scans.most_sampled or np.inf) / 4
+            ):
                 return None
             return AppliedModel(self.predictor, self.scans.once(ages, lambda: self.scans.take(rows)), self.atlas)
 
@@ -94,12 +100,19 @@ class AppliedModel(Memo):
     def average(self, values: Tensor, ages: Ages = ALL_AGES) -> np.ndarray:
         """The subject-balanced mean (Eq. 27) of S x n x K values over the sample's scans in an age range."""
         sample = self.scans.sample
-        weights = np.zeros(len(sample))
-        if len(rows := sample.within(ages)):
-            weights[rows] = subject_weights(sample.subjects[rows])
-        else:
-            weights[:] = np.nan
-        return torch.matmul(sample.tensor(weights), values).double().cpu().numpy()
+        rows, weights = sample.within(ages), np.zeros((self.seeds if self.resampled else 1, len(sample)))
+        for seed, own in enumerate(weights):
+            chosen = self.half_of(sample, rows, seed) if self.resampled else rows
+            own[chosen if len(chosen) else slice(None)] = (
+                subject_weights(sample.subjects[chosen]) if len(chosen) else np.nan
+            )
+        return torch.matmul(sample.tensor(weights)[:, None], values)[:, 0].double().cpu().numpy()
+
+    @staticmethod
+    def half_of(scans: Scans, rows: np.ndarray, seed: int) -> np.ndarray:
+        """The rows of a random half of the people. Each second seed has the other half."""
+        people = np.random.default_rng(seed // 2).permutation(np.unique(scans.subjects[rows]))
+        return rows[np.isin(scans.subjects[rows], people[seed % 2 :: 2])]
 
     def connectivity(self, variable: Variable) -> np.ndarray:
         """The value of a variable's connections in each scan."""

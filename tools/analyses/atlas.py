@@ -108,6 +108,16 @@ class CohortAtlas(Memo):
         return to_edges(self.training.sample.matrices).T.contiguous().cpu().numpy()
 
 
+def edge_cells(regions: tuple[Region, ...]) -> np.ndarray:
+    """A number for each edge, shared by edges that are in the same families in the same way."""
+    cells = np.zeros(math.comb(len(regions), 2), dtype=np.int64)
+    for family in (*families(regions), *system_families(regions)):
+        edges = edge_numbers(family.edges, len(regions))
+        kinds = 2 * cells[edges] + (0 if family.against is None else family.against)
+        cells[edges] = cells.max() + 1 + np.unique(kinds, return_inverse=True)[1]
+    return np.unique(cells, return_inverse=True)[1]
+
+
 def family_label(a: str, b: str | None) -> str:
     if TERMS[a].kind == "global":
         return TERMS[a].label

@@ -33,6 +33,8 @@ class _AllSeeds(torch.autograd.Function):
 
 def sensitivities(predictor: Predictor, scans: Scans, method: Method = "integrated_gradients") -> Tensor:
     """S x N x E: Eq. 76's local sensitivity. Times a scan's offset from the baseline, it is the attribution."""
+    if getattr(predictor, "family_step", None):  # the response to a finite step, as there is no gradient to integrate
+        return predictor.gradients(scans.matrices)
     linear = isinstance(predictor, TwoPath) and predictor.graph is None and predictor.encoder.whitens(scans.baseline)
     if linear and method == "integrated_gradients":  # Captum's own sum, with no decomposition at each point
         points, weights = leggauss(PATH_POINTS)

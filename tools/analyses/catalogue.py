@@ -97,6 +97,8 @@ def unmet_need(analysis: "Analysis", applied: "AppliedModel") -> str | None:
     """Why this model or its training split cannot support an analysis, or None if they can."""
     if "latents" in analysis.needs and applied.latents is None:
         return "The predictor gives no latent vector."
+    if {"weights", "gradients"} & {*analysis.needs} and applied.family_step:
+        return "The model has no gradient, so only whole families can be measured."
     if "weights" in analysis.needs and not hasattr(applied.predictor, "randomised"):
         return "The predictor has no weights to randomise."
     return _lack_of_visits(applied.atlas.training.table) if analysis.needs_visits else None

@@ -35,7 +35,7 @@ class FeatureAnalysis(Analysis):
     def variables(self, applied: AppliedModel) -> list[Variable]:
         """Every family of the atlas, whether the model uses it or not, and the edges that it uses most."""
         importance, atlas = applied.importance().mean(0), applied.atlas
-        count = min(MOST_SINGLE_EDGES, top_count(len(importance), CLAIMED_SHARE))
+        count = 0 if applied.family_step else min(MOST_SINGLE_EDGES, top_count(len(importance), CLAIMED_SHARE))
         families = self.families(atlas)
         alone = {int(edges[0]) for variable in families if len(edges := atlas.edges(variable)) == 1}
         top = set(np.argsort(-importance, kind="stable")[:count].tolist())
@@ -72,6 +72,7 @@ class FeatureAnalysis(Analysis):
         steps = torch.cat(
             [_direction(applied, variable) * self.direction(applied.offsets[rows]) for variable in variables]
         )
+        steps *= (applied.family_step or STEP) / STEP
         return rows, Nudge.of(sample.matrices[np.tile(rows, len(variables))], steps)
 
 
@@ -134,6 +135,7 @@ class RelativeImportance(FeatureAnalysis):
     """The mean importance of a family's edges, over the mean of all edges."""
 
     title, table_5_scale = "Relative importance", "positive"
+    needs = ("gradients",)
     least, neutral, resolution = 0.0, 1.0, 0.05
     measure, design = "connectivity", "cross-sectional"
     tracked = True

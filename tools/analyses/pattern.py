@@ -73,11 +73,15 @@ def haufe_pattern(applied: AppliedModel, ages: Ages = ALL_AGES) -> np.ndarray:
     """Seeds x families.
 
     In the training split a seed leaves out too few people to be measured alone, so a row is there the pattern of the
-    other seeds' out-of-fold predictions.
+    other seeds' out-of-fold predictions. Where the seeds are one model, a row is its pattern in half of the people.
     """
 
     def measure() -> np.ndarray:
         scans, rows = applied.scans, applied.scans.within(ages)
+        if applied.resampled:
+            rows = rows[np.isfinite(applied.out_of_fold[rows])]
+            people = (applied.half_of(scans, rows, seed) for seed in range(applied.seeds))
+            return np.array([_correlations(applied, *each) for each in zip(applied.predicted, people, strict=True)])
         if scans.left_out is None:
             return np.array([_correlations(applied, own, rows) for own in applied.predicted])
         without = (applied.out_of_fold_of(np.arange(applied.seeds) != seed) for seed in range(applied.seeds))

@@ -28,6 +28,7 @@ class Attributed(NamedTuple):
 
 def attributed(predictor: Predictor, scans: Scans) -> Attributed:
     """Integrated gradients from the training mean, on the split's sample."""
+    scans = scans.sampled_for(predictor)
 
     def measure() -> Attributed:
         sensitivity = sensitivities(predictor, scans.sample)

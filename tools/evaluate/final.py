@@ -119,6 +119,8 @@ def with_change(
     for name, groups in targets.items():
         closed = closures(groups, parent, revised, paper)
         scores = with_metrics(scores, {name: progress(closed)}, {name: closed.shape[1]})
+    if parent.resampled:  # its seeds are one model, so they set no threshold for drift
+        return scores
     before, after = (Behaviour(s.predicted, attributed(s.predictor, s.scans).importance) for s in (parent, revised))
     distances = drift_distances(before, after, parent.scans.table, targeted)
     moved = drift(distances, natural_thresholds(before, parent.scans.table, targeted))

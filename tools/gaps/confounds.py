@@ -59,6 +59,16 @@ def sensitivity(controls: pd.DataFrame, seed: int) -> Estimate | None:
     return Estimate(value=value, interval=statistic_interval(slope, linked(table), seed, resamples=1000))
 
 
+def age_bias(controls: pd.DataFrame) -> pd.DataFrame:
+    """Each person counts once. Predictions regress to the mean, so the young usually look older."""
+    people = controls.dropna(subset="gap").groupby("subject")[["age", "gap"]].mean()
+    bands = people.groupby(pd.qcut(people["age"], 4, labels=False, duplicates="drop").fillna(0)).agg(
+        youngest=("age", "min"), oldest=("age", "max"), people=("gap", "size"), gap=("gap", "mean"), se=("gap", "sem")
+    )
+    margin = bands.pop("se") * stats.t.ppf(0.975, bands["people"] - 1)
+    return bands.assign(low=bands["gap"] - margin, high=bands["gap"] + margin).reset_index(drop=True)
+
+
 def _carriers(effects: np.ndarray, p: np.ndarray, pairs: pd.Index) -> tuple[Carrier, ...]:
     """`effects` has the confound's effect on the gap, and then on each pair's part of it."""
     whole = effects[:, 0]

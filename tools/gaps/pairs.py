@@ -28,7 +28,7 @@ class NetworkPairs:
         self._pair, self._response = torch.from_numpy(pair), torch.zeros(len(predictor.seeds), len(pair))
         self._encoder = predictor.encoder if isinstance(predictor, TwoPath) else None
         if self.names:
-            self._response = _response(predictor, training.take(training.spread_over_ages(RESPONSE_SCANS))).cpu()
+            self._response = _response(predictor, training).cpu()
 
     def parts(self, scans: Scans) -> np.ndarray:
         """Seeds x scans x pairs, in years: each edge's distance from the training mean, times the response to it.
@@ -44,8 +44,11 @@ class NetworkPairs:
 
 
 @torch.enable_grad()
-def _response(predictor: Predictor, sample: Scans) -> Tensor:
+def _response(predictor: Predictor, training: Scans) -> Tensor:
     """Seeds x edges: the mean gradient, in tangent space or else halfway from the training mean to each scan."""
+    if (few := training.sampled_for(predictor)) is not training:  # costly, and measured already on these
+        return predictor.gradients(few.sample.matrices).mean(1)
+    sample = training.take(training.spread_over_ages(RESPONSE_SCANS))
     if not isinstance(predictor, TwoPath):
         return predictor.gradients((sample.matrices + sample.baseline) / 2).mean(1)
     features = predictor.encoder(sample.matrices)

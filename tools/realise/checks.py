@@ -64,7 +64,7 @@ def off_target(
     held = _with_families_held(scans, scans.tensor(np.array([data.atlas.direction(each) for each in variables])))
     first, before, after = (
         Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
-        for model in (data.first, parent, child)
+        for model in (data.natural, parent, child)
     )
     distances = drift_distances(before, after, scans.table, targeted)
     thresholds = natural_thresholds(first, scans.table, targeted)

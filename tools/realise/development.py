@@ -11,6 +11,7 @@ from model.memo import Memo
 from model.predictors.network import Network
 from model.scans import Scans
 from model.training.descent import Metric
+from model.training.parent import fit_linear
 from tools.analyses.applied import AppliedModel
 from tools.analyses.atlas import CohortAtlas
 
@@ -38,6 +39,11 @@ class DevelopmentData:
             self.training.baseline,
             np.hstack([part.unseen(seeds) for part in parts]),
         )
+
+    @cached_property
+    def natural(self) -> "TrainedModel":
+        """Seeds that differ as training again would make them, which is what drift is measured against."""
+        return self.first if self.origin.refits else TrainedModel(fit_linear(self.training, self.origin.seeds), self)
 
     @cached_property
     def metric(self) -> Metric:

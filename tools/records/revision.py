@@ -26,6 +26,7 @@ Outcome = Literal[
     "cohort_disagrees",
     "consistent",
     "below_resolution",
+    "not_tried",  # the model departs from the evidence, and `explain` retrains nothing
     "vetoed",
     "already_failed",
     "probe_failed",

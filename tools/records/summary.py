@@ -15,6 +15,7 @@ StopReason = Literal[
     "progress_below_tolerance",
     "max_loops",
     "no_signal",
+    "explained",
     "literature_unavailable",
 ]
 STOPPED_BECAUSE: dict[StopReason, str] = {
@@ -24,6 +25,7 @@ STOPPED_BECAUSE: dict[StopReason, str] = {
     "no_promotion": "No revision passed validation in several loops in a row.",
     "progress_below_tolerance": "The last promotion changed too little to go on.",
     "max_loops": "The greatest number of loops was reached.",
+    "explained": "The model was explained and checked, and not changed.",
     "no_signal": "The parent predicts age no better than chance, so there is nothing to explain.",
     "literature_unavailable": "Some questions could not be put to the literature, and the rest gave nothing to act on.",
 }

@@ -30,6 +30,7 @@ def summary_view(folder: RunFolder) -> RenderableType:
         *([plain(INVENTED, "yellow")] if summary.invented else []),
         plain(f"\n{STOPPED_BECAUSE[summary.stop_reason]}", "bold"),
         *([plain(str(summary.graph_trial), "dim")] if summary.graph_trial else []),
+        *([plain(user.describe(), "dim")] if (user := folder.manifest.settings.model.user) else []),
         *_changes(promoted, summary),
         *_scores(summary),
         *_last_loop(summary),

@@ -19,6 +19,7 @@ from graph.runs.predictions.table import (
     prediction_table,
     with_corrections,
 )
+from graph.runs.resuming import check_model_given
 from graph.runs.spreadsheet import to_tsv
 from graph.settings import INVENTED, Settings, Tree
 from model.cohort.align import align_regions
@@ -27,6 +28,7 @@ from model.cohort.load import load_cohort
 from model.cohort.settings import CohortSettings
 from model.errors import InputError
 from model.predictors.network import Network
+from model.user.model import GivenModel, UserModel
 from tools.gaps import likeness
 
 FEWEST_AT_A_SITE = 5  # to judge a site apart from the others
@@ -52,6 +54,7 @@ class Request:
     allow_unlike: bool = False
     out: Path | None = None
     overwrite: bool = False
+    model: GivenModel | None = None
 
 
 def predict_cohort(run: Path, path: Path, request: Request) -> Prediction:
@@ -59,6 +62,7 @@ def predict_cohort(run: Path, path: Path, request: Request) -> Prediction:
     if (summary := folder.summary) is None or not folder.has(CALIBRATION):
         raise InputError(f"{run} has no {CALIBRATION}, so it has not finished. Finish it with run --resume.")
     settings, calibration = _settings(folder, request.predictor), folder.read(CALIBRATION, Calibration)
+    check_model_given(folder, given := request.model)
     declared = _reading(settings.reading, request.reading)
     cohort = align_regions(load_cohort(path, declared, require_age=False), read_regions(folder))
     if out := request.out:
@@ -73,8 +77,9 @@ def predict_cohort(run: Path, path: Path, request: Request) -> Prediction:
         _check_out(out, request.overwrite, [*filter(None, inputs), *map(Path, cohort.files)])
     if declared.values is None:
         _refuse_other_scale(path, cohort, calibration)
-    parent = _network(folder, 0, settings, calibration)
-    refined = _network(folder, summary.selected_loop, settings, calibration) if summary.selected_loop else parent
+    own = UserModel.described(given, settings.model, len(cohort.regions)) if given else None
+    parent = _network(folder, 0, settings, calibration, own)
+    refined = _network(folder, summary.selected_loop, settings, calibration, own) if summary.selected_loop else parent
     refined.encoder = parent.encoder  # no training changes it, so each scan is encoded once
     outlying = _outlying(path, cohort, folder, parent.encoder.baseline.numpy(), calibration, request.allow_unlike)
 
@@ -183,11 +188,13 @@ def _refuse_other_scale(path: Path, cohort: Cohort, calibration: Calibration) ->
             )
 
 
-def _network(folder: RunFolder, loop: int, settings: Settings, calibration: Calibration) -> Network:
+def _network(
+    folder: RunFolder, loop: int, settings: Settings, calibration: Calibration, own: UserModel | None
+) -> Network:
     name = weights_file(loop)
     if digest(folder, name) != calibration.weights.get(name):
         raise InputError(f"{folder.path / name} is damaged: it has changed since the run ended. Copy it again.")
-    return folder.network(name, settings, settings.discovery_seeds)
+    return folder.network(name, settings, settings.discovery_seeds, own)
 
 
 def _cohort_notes(cohort: Cohort, places: pd.DataFrame, trained: CohortSettings, read: CohortSettings) -> Iterator[str]:

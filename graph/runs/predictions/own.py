@@ -48,10 +48,10 @@ class OwnPredictions:
         """`left_out` is seeds x training scans, true where a seed was not fitted to a scan."""
         summary, baseline = folder.summary, parent.encoder.baseline
         assert summary
-        mean, training = baseline.cpu().numpy(), Scans.of(cohort.take(split.train), baseline)
+        mean, training = baseline.cpu().numpy(), Scans.of(cohort.take(split.development), baseline)
         calibration = files.Calibration(
             training_ages=(training.ages.min(), training.ages.max()),
-            typical=likeness.typical_of(likeness.describe(cohort.matrices[split.train], mean, len(training))),
+            typical=likeness.typical_of(likeness.describe(cohort.matrices[split.development], mean, len(training))),
             weights={name: files.digest(folder, name) for name in map(weights_file, (0, summary.selected_loop))},
             scales=cohort.scales,
             notes=(),
@@ -61,7 +61,7 @@ class OwnPredictions:
         outlying = likeness.outlying(likeness.describe(cohort.matrices, mean), calibration.typical)
         table = prediction_table(cohort.scans.assign(split=split.names), ages, outlying, calibration, cohort.invented)
         unseen = np.ones(ages.brain.shape)
-        unseen[:, split.train] = 0 if left_out is None else left_out
+        unseen[:, split.development] = 0 if left_out is None else left_out
         shares = unseen / np.where(unseen.any(0), unseen.sum(0), np.nan)
         parts = pd.DataFrame(np.einsum("sn,snp->np", shares, ages.parts), columns=pairs.names)
         return cls(table, (shares * ages.brain).sum(0) - table["age"], parts, calibration)

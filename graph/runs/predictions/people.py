@@ -16,7 +16,7 @@ from model.cohort.ids import subject_key
 from model.errors import some
 from tools.gaps.norm import FEWEST_AT_A_LEVEL, corrected, covariates
 
-SEEN = ("train", "validation")  # validation chose the refined model
+SEEN = ("train", "discovery", "validation")  # validation chose the refined model
 RELATIVE = "relative"
 SAME_OUTPUT = 1e-4  # of the SD of a run's predictions: rounding error, and no more
 
@@ -41,6 +41,7 @@ def place_scans(folder: RunFolder, cohort: Cohort, ages: Ages, other_study: bool
     subjects = found.fillna(given["subject"])
     people = own.drop_duplicates("subject").set_index("subject").reindex(subjects).set_axis(scans.index)
     places = subjects.map({subject_key(row.subject): row.split for row in read_split(folder).itertuples()})
+    places = places.mask(people["split"] == "train", "train")  # a correction may have been fitted to `discovery`
     seen = {*given["family"][places.isin(SEEN)].dropna(), *own["family"][own["split"].isin(SEEN)].dropna()}
     return pd.DataFrame(
         {
