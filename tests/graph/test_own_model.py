@@ -2,7 +2,9 @@
 
 import copy
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,9 +113,10 @@ def test_a_correction_repairs_the_model_and_is_saved_loaded_and_resumed(cohort, 
     assert again["gap"].isna().tolist() == table["gap"].isna().tolist() != TRAINED.tolist()
     with pytest.raises(InputError, match="matrices of Pearson r"):
         refined.predict(upper(COHORT.matrices))
-    assert COHORT.scans["subject"][0] not in json.dumps(json.loads((run.path / "run.json").read_text()))
+    assert COHORT.scans["subject"][0] not in (run.path / "run.json").read_text()
 
 
+@pytest.mark.slow
 def test_fine_tuning_changes_copies_and_never_the_users_module(cohort, tmp_path):
     module = fitted(Perceptron, COHORT.matrices[TRAINED], COHORT.ages[TRAINED]).train()
     before = copy.deepcopy(module.state_dict())
@@ -124,3 +127,19 @@ def test_fine_tuning_changes_copies_and_never_the_users_module(cohort, tmp_path)
     mean = np.mean([called(each, COHORT.matrices).detach().numpy() for each in copies], 0)
     np.testing.assert_allclose(mean, run.predictions["predicted_age"], atol=1e-3)
     assert {type(each) for each in copies} == {Perceptron}
+
+
+@pytest.mark.slow
+def test_the_notebook_and_the_manuals_page_run(tmp_path, monkeypatch):
+    docs, names = Path(__file__).parents[2] / "docs", {}
+    monkeypatch.chdir(tmp_path)
+    for cell in json.loads((docs / "your-model.ipynb").read_text())["cells"]:
+        exec("".join(cell["source"]) if cell["cell_type"] == "code" else "", names)
+    own = names["pipeline"].predict(list(names["series"]))
+    np.testing.assert_allclose(names["run"].predictions["brain_age"], own, atol=1e-3)
+    assert names["run"].confounds.set_index("confound")["p"]["site"].max() < 0.01
+
+    names = {name: names[name] for name in ("series", "scans", "regions")}
+    for block in re.findall(r"```python\n(.*?)```", (docs / "your-model.md").read_text(), re.S):
+        exec(block, names)
+    np.testing.assert_allclose(names["ages"] - names["added"], own, atol=1e-3)

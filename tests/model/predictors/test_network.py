@@ -35,7 +35,7 @@ class Tiny(nn.Module):
     def forward(self, matrices):
         matrices.diagonal(dim1=1, dim2=2).zero_()
         hidden = self.body((matrices > 0).float() if self.fault == "binary" else matrices)
-        age = hidden if self.fault == "shape" else self.head(hidden)
+        age = hidden if self.fault == "shape" else self.head(hidden) + 40 * (self.fault == "years")
         self.steps += self.training
         # One call a seed: this is the second seed, from some step on.
         if isinstance(self.fault, int) and self.training and self.steps % 3 == 2 and self.steps > 3 * self.fault:
@@ -180,5 +180,7 @@ def test_a_bad_module_is_named():
         build_network(ModelSettings(module="no_such:Model"), SEEDS, 40)
     with pytest.raises(InputError, match="one age for each"):
         check_module(tiny(fault="shape"), torch.eye(40).repeat(2, 1, 1))
+    with pytest.raises(InputError, match="looks like years"):
+        check_module(tiny(fault="years"), torch.eye(40).repeat(2, 1, 1))
     with pytest.raises(InputError, match="gradient for its input"):
         check_module(tiny(fault="binary"), torch.eye(40).repeat(2, 1, 1))
