@@ -41,7 +41,8 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
         return
     sources = read_sources(agent)
     check_sources(sources, cohort)
-    require_evidence(agent, sources)
+    if settings.refine:  # `explain` has much to say with no evidence at all
+        require_evidence(agent, sources)
     if not agent.has_papers:
         return
     if agent.replay:

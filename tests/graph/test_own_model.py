@@ -140,6 +140,7 @@ def test_the_notebook_and_the_manuals_page_run(tmp_path, monkeypatch):
     assert names["run"].confounds.set_index("confound")["p"]["site"].max() < 0.01
 
     names = {name: names[name] for name in ("series", "scans", "regions")}
+    Path("other-study.csv").write_text("a,b,effect,se,youngest,oldest\nfrontoparietal,salience,-1,0.1,40,90\n")
     for block in re.findall(r"```python\n(.*?)```", (docs / "your-model.md").read_text(), re.S):
         exec(block, names)
     np.testing.assert_allclose(names["ages"] - names["added"], own, atol=1e-3)
