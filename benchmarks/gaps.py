@@ -22,9 +22,13 @@ DRAWS = 200
 
 
 def rises(run: RunFolder, years: float) -> pd.DataFrame:
-    """How far each age rises in each test scan, when the cohort's own pattern of ageing within sites is added."""
-    settings, summary = run.manifest.settings, run.summary
-    cohort, test = read_cohort(settings), (read_predictions(run)["split"] == "test").to_numpy()
+    """How far each age rises in each test scan, when the cohort's own pattern of ageing within sites is added.
+
+    The pattern is that of the people outside training. With the training people in it, the rise would be flattered.
+    """
+    settings, summary, split = run.manifest.settings, run.summary, read_predictions(run)["split"]
+    cohort = read_cohort(settings).take(np.flatnonzero(split != "train"))
+    test = (split[split != "train"] == "test").to_numpy()
     network = run.network(weights_file(summary.selected_loop), settings, settings.discovery_seeds)
     matrices = np.where(np.isnan(cohort.matrices), network.encoder.baseline.numpy(), cohort.matrices)
     sites = cohort.scans.get("site", np.zeros(len(cohort)))
@@ -32,7 +36,7 @@ def rises(run: RunFolder, years: float) -> pd.DataFrame:
     pattern = np.tensordot(ages / (ages @ ages), matrices, 1)
     before, after = (torch.tensor((matrices[test] + each * pattern).clip(-1, 1)).float() for each in (0, years))
     models = {"predicted_age": network, "brain_age": network.straightened()}
-    found = {name: (model.predict(after) - model.predict(before)).mean(0).numpy() for name, model in models.items()}
+    found = {name: (model.predict(after) - model.predict(before)).mean(0).tolist() for name, model in models.items()}
     return pd.DataFrame(found).assign(age=cohort.ages[test])
 
 
@@ -42,17 +46,28 @@ def held_out(run: RunFolder) -> pd.DataFrame:
     return test.assign(**corrected(test, controls[~controls["subject"].isin(test["subject"])]))
 
 
-def report_run(run: RunFolder, years: float, edges: list[float]) -> None:
-    added, test = rises(run, years), held_out(run)
-    medians = added.groupby(np.digitize(added.pop("age"), edges)).median().astype(float).round(1).to_dict("list")
-    bands = test.groupby(np.digitize(test["age"], edges))["gap_corrected"].agg(["mean", "sem"]).round(1)
-    errors = {name: round(run.summary.test[name].mae, 3) for name in ("refined", "brain_age")}
-    print(run.path, "MAE", errors, "rise", medians, "corrected gap and its SE", bands.to_numpy().tolist())
-    for gap in ("gap", "gap_corrected") if "site" in test else ():
-        sites = [values for _, values in test.groupby("site")[gap]]
-        share = 1 - sum(each.var(ddof=0) * len(each) for each in sites) / test[gap].var(ddof=0) / len(test)
-        chance, p = (len(sites) - 1) / (len(test) - 1), stats.f_oneway(*sites).pvalue
-        print(f"    site explains {share:.2f} of {gap}; chance gives {chance:.2f}, and p = {p:.2f}")
+def report_runs(runs: list[RunFolder], years: float, edges: list[float]) -> None:
+    """A row for each run, and their mean."""
+    rows = []
+    for run in runs:
+        added, test = rises(run, years), held_out(run)
+        medians = added.groupby(np.digitize(added.pop("age"), edges)).median()
+        gaps = test.groupby(np.digitize(test["age"], edges))["gap_corrected"]
+        row = {("MAE", name): run.summary.test[name].mae for name in ("refined", "brain_age")}
+        row |= {(f"rise in {name}", band): value for name in medians for band, value in medians[name].items()}
+        row |= {
+            (f"corrected gap, {name}", band): value
+            for name in ("mean", "sem")
+            for band, value in gaps.agg(name).items()
+        }
+        for gap in ("gap", "gap_corrected") if "site" in test else ():
+            sites = [values for _, values in test.groupby("site")[gap]]
+            within = sum(each.var(ddof=0) * len(each) for each in sites) / test[gap].var(ddof=0) / len(test)
+            row |= {("site explains", gap): 1 - within, ("site's p", gap): stats.f_oneway(*sites).pvalue}
+            row["site explains", "by chance"] = (len(sites) - 1) / (len(test) - 1)
+        rows.append(pd.Series(row, name=run.path.name))
+    table = pd.concat(rows, axis=1)
+    print(table.assign(mean=table.mean(axis=1)).round(3).to_string())
 
 
 def report_folds(folder: RunFolder) -> None:
@@ -75,5 +90,5 @@ def report_folds(folder: RunFolder) -> None:
 
 if __name__ == "__main__":
     years, *edges = map(float, sys.argv[1:4])
-    for each in (RunFolder(Path(name)) for name in sys.argv[4:]):
-        report_folds(each) if each.has("folds.json") else report_run(each, years, edges)
+    folders = [RunFolder(Path(name)) for name in sys.argv[4:]]
+    report_folds(folders[0]) if folders[0].has("folds.json") else report_runs(folders, years, edges)
