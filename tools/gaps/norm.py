@@ -3,6 +3,8 @@
 Predictions regress to the mean, and brains change faster in childhood, so the raw gap falls along a curve with age.
 """
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from scipy.interpolate import CubicSpline
@@ -39,13 +41,13 @@ def corrected(scans: pd.DataFrame, controls: pd.DataFrame) -> pd.DataFrame:
     design, penalties, known = _design(both, fitted, units)
     weighted = design[fitted] * root
     inverse = np.linalg.inv(weighted.T @ weighted + np.diag(penalties))
-    residuals = gaps - design @ inverse @ weighted.T @ (root[:, 0] * gaps[fitted])
+    residuals = gaps - design @ (inverse @ (weighted.T @ (root[:, 0] * gaps[fitted])))
     shifts = left_out_shifts(weighted, inverse, root * residuals[fitted, None], units[fitted])[..., 0]
     own = units < count
     residuals[own] += (design[own] * shifts[units[own]]).sum(1)
 
     result.loc[scans.index, "gap_corrected"] = residuals[~fitted]
-    result.loc[scans.index, "adjusted_for"] = [" ".join(known.columns[row]) for row in known[~fitted].to_numpy()]
+    result.loc[scans.index, "adjusted_for"] = [" ".join(compress(COVARIATES, row)) for row in known[~fitted].to_numpy()]
     if count >= FEWEST_FOR_MORE:
         standard = residuals / _spread(both, fitted, units, np.abs(residuals))
         centiles = 100 * np.arange(1, len(controls) + 1) / (len(controls) + 1)

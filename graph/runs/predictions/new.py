@@ -95,7 +95,7 @@ def predict_cohort(run: Path, path: Path, request: Request) -> Prediction:
         *([INVENTED] if invented else []),
         *cohort.notes,
         *_cohort_notes(cohort, places, settings.reading, declared),
-        *gap_notes(table, controls, request.controls or settings.split.controls),
+        *gap_notes(table, controls, settings.split.controls),
         *sites,
         *flag_notes(table, calibration.training_ages),
     )

@@ -116,7 +116,7 @@ def gap_notes(table: pd.DataFrame, controls: int, group: str | None) -> Iterator
     if trained := table["subject"][table["in_training"]].nunique():
         yield f"People in training get no gap, as their predictions are overfitted: {trained} here."
     if counts := Counter(table["adjusted_for"].dropna()).most_common():
-        who = f" of the {group} group" if group else " of all groups" if "group" in table else ""
+        who = f" of the {group} group" if group else ""
         uses = "; ".join(f"{names.replace(' ', ', ')} in {count}" for names, count in counts)
         yield (
             f"gap_corrected is fitted on {controls} people{who} whom the model was not fitted to, each left out of "
