@@ -148,7 +148,8 @@ class TwoPath(Network):
 
     def straightened(self) -> Self:
         """The link is replaced by the line closest to it, so that a year of ageing counts the same at every age."""
-        straight, scores = self.clone(), torch.special.ndtri(torch.linspace(0.005, 0.995, 100)).to(self.link)
+        # Standardised scores, evenly spread, so that the flat ends beyond the data do not tilt the line.
+        straight, scores = self.clone(), torch.linspace(-(3**0.5), 3**0.5, 100).to(self.link)
         ages = apply_link(self.link[:, :1] + self.link[:, 1:2] * scores, self.link)
         straight.link[:, 2], straight.link[:, 3] = ages.mean(1), (ages @ scores / (scores @ scores)).log()
         straight.link[:, 4] = -torch.inf
