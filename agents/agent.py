@@ -10,7 +10,7 @@ from pathlib import Path
 
 from langchain_core.runnables import RunnableConfig
 
-from agents.questions import pose
+from agents.questions import pose, unasked
 from agents.readers.reader import AuditedReader, Reader, choose_reader
 from agents.readers.readings import Readings, reader_name
 from agents.settings import NO_PAPERS, PUBMED, AgentSettings, disable_tracing
@@ -27,7 +27,7 @@ from tools.literature.query import Source
 from tools.literature.recording import Manifest, Recording
 from tools.literature.store import FORMAT, Store, cache_folder
 from tools.records.inquiry import Inquiry, Reading, Usage
-from tools.records.knowledge import KnowledgeRecord, Topic
+from tools.records.knowledge import Topic
 
 log = logging.getLogger(__name__)
 
@@ -116,23 +116,16 @@ class _NoPapers(Agent):
         pass
 
     def ask_all(self, topics: Iterable[Topic], on_progress: Callable[[], object] = lambda: None) -> list[Inquiry]:
-        return [unasked(topic, pose(topic).text) for topic in _ordered(topics)]
+        return [unasked(topic) for topic in _ordered(topics)]
 
     def ask(self, topic: Topic) -> Inquiry:
-        return self.ask_all([topic])[0]
+        return unasked(topic)
 
     def estimate(self, topics: Iterable[Topic]) -> None:
         pass
 
     def readings(self, inquiry: Inquiry) -> dict[str, list[Reading]]:
         return {}
-
-
-def unasked(topic: Topic, question: str) -> Inquiry:
-    knowledge = KnowledgeRecord(
-        topic=topic, question=question, status="insufficient", reason="No table or prior covers it."
-    )
-    return Inquiry(knowledge=knowledge, source=NO_PAPERS, reader=NO_PAPERS)
 
 
 @contextmanager

@@ -4,12 +4,14 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
+from agents.settings import NO_PAPERS
 from tools.anatomy.vocabulary import TERMS, pair_named
 from tools.literature import concepts as c
 from tools.literature.errors import LiteratureError
 from tools.literature.query import Clause, Query
 from tools.literature.scope import stage_of
-from tools.records.knowledge import Ages, Measure, Topic
+from tools.records.inquiry import Inquiry
+from tools.records.knowledge import THEME_OF, Ages, KnowledgeRecord, Measure, Topic
 
 BRAIN_WIDE = 4  # times the usual number of papers: any paper on age may speak of the brain as a whole
 _OTHER_MEASURES: dict[Measure, tuple[str, tuple[Clause, ...]]] = {
@@ -124,3 +126,12 @@ def topic_named(a: str | None, b: str | None, ages: Ages, measure: Measure) -> T
     except ValueError as error:
         raise LiteratureError(str(error)) from None
     return Topic(a=first, b=second, ages=ages)
+
+
+def unasked(topic: Topic) -> Inquiry:
+    """A question that is put to no paper, and left to tables and priors. Some measures are for priors alone."""
+    text = pose(topic).text if topic.measure in THEME_OF else f"What is the model's {topic.measure.replace('_', ' ')}?"
+    knowledge = KnowledgeRecord(
+        topic=topic, question=text, status="insufficient", reason="No table or prior covers it."
+    )
+    return Inquiry(knowledge=knowledge, source=NO_PAPERS, reader=NO_PAPERS)

@@ -380,8 +380,8 @@ def ask(
 
     reading = cohort_options(global_signal_regression=global_signal_regression, connectivity=connectivity)
     topic = topic_named(a, b, ages, measure)
-    with consult([topic], agent_settings(agent), CohortSettings(**reading), record) as ((inquiry,), opened):
-        return Answer(inquiry, opened.readings(inquiry))
+    (inquiry,), readings = consult([topic], agent_settings(agent), CohortSettings(**reading), record)
+    return Answer(inquiry, readings)
 
 
 @with_options(literature_options, "agent")
@@ -412,8 +412,8 @@ def ask_all(
     if out and (Path(out).is_file() or any(Path(out).glob("*"))):
         raise InputError(f"{out} is not empty, and is never overwritten. Give another --out.")
     reading = cohort_options(global_signal_regression=global_signal_regression, connectivity=connectivity)
-    with consult(every_pair(ages), agent_settings(agent), CohortSettings(**reading), record) as (inquiries, _):
-        knowledge = [inquiry.knowledge for inquiry in inquiries]
+    inquiries, _ = consult(every_pair(ages), agent_settings(agent), CohortSettings(**reading), record)
+    knowledge = [inquiry.knowledge for inquiry in inquiries]
     for name, content in pair_files(knowledge).items() if out else ():
         RunFolder(Path(out or "")).write_bytes(name, content)
     return pair_table(knowledge)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from torch import Tensor
 
-from agents.agent import unasked
+from agents.questions import unasked
 from agents.settings import AgentSettings
 from graph.runs.folder import RunFolder, weights_file
 from graph.runs.sources import read_sources
@@ -101,10 +101,7 @@ class Context:
     def weighed(self, questions: Sequence[Topic], inquiries: Iterable[Inquiry]) -> list[Inquiry]:
         """The agent's answers with the tables and priors, weighed for this cohort."""
         asked = {inquiry.knowledge.topic: inquiry for inquiry in inquiries}
-        found = [
-            asked.get(topic) or unasked(topic, f"What is the model's {topic.measure.replace('_', ' ')}?")
-            for topic in questions
-        ]
+        found = [asked.get(topic) or unasked(topic) for topic in questions]
         return with_sources(found, self.sources, self.population, self.settings.agent.rules)
 
     def agent_settings(self) -> AgentSettings:

@@ -18,7 +18,7 @@ from model.errors import InputError
 from tools.anatomy.families import pairs
 from tools.anatomy.vocabulary import TERMS
 from tools.records.knowledge import Ages, KnowledgeRecord, Topic
-from tools.sources.labels import REST
+from tools.sources.labels import other_end
 
 # An answer's words, colour and mark, which tell it apart in grey too.
 _MARKS = {
@@ -45,7 +45,7 @@ def pair_table(knowledge: Sequence[KnowledgeRecord]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "a": known.topic.a,
-            "b": known.topic.b or REST,
+            "b": other_end(known.topic.a or "", known.topic.b),
             "status": known.status,
             "direction": known.direction,
             "shape": known.shape,

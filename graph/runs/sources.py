@@ -1,17 +1,17 @@
 """Tables of effects and priors as files: reading, checking and keeping them, asking with them, and writing a table."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agents.questions import unasked
 from agents.settings import SOURCES, AgentSettings
 from graph.runs.folder import RunFolder
 from graph.runs.messages import errors, plain, progress_bar, show_ncbi_notice
 from model.cohort.settings import CohortSettings, SplitSettings
 from model.errors import InputError, some
-from tools.records.inquiry import Inquiry
+from tools.records.inquiry import Inquiry, Reading
 from tools.records.knowledge import Topic
 from tools.sources.answers import with_sources
 from tools.sources.population import Population
@@ -22,8 +22,9 @@ from tools.sources.tables import read_table
 if TYPE_CHECKING:
     import pandas as pd
 
-    from agents.agent import Agent
     from model.cohort.cohort import Cohort
+
+Readings = dict[str, list[Reading]]
 
 
 def read_sources(settings: AgentSettings) -> Sources:
@@ -59,27 +60,29 @@ def keep_sources(sources: Sources, recording: Path) -> None:
         RunFolder(recording).write(SOURCES, sources)
 
 
-@contextmanager
 def consult(
     topics: Sequence[Topic], settings: AgentSettings, reading: CohortSettings, record: str | Path | None
-) -> Iterator[tuple[list[Inquiry], "Agent"]]:
-    """What all the sources say of some topics, with no cohort in mind, and the agent while it is still open."""
-    from agents.agent import open_agent
-
-    sources = read_sources(settings)
+) -> tuple[list[Inquiry], Readings]:
+    """What all the sources say of some topics, with no cohort in mind. A single topic has its papers' readings too."""
+    sources, folder = read_sources(settings), Path(record) if record else None
     require_evidence(settings, sources)
-    show_ncbi_notice(settings)
     for note in sources.notes:
         errors.print(plain(note, "yellow"), soft_wrap=True)
-    with open_agent(settings, Path(record) if record else None) as agent:
+    inquiries, readings = _ask(topics, settings, folder) if settings.has_papers else ([*map(unasked, topics)], {})
+    if folder:
+        keep_sources(sources, folder)
+    return with_sources(inquiries, sources, Population.of(reading), settings.rules), readings
+
+
+def _ask(topics: Sequence[Topic], settings: AgentSettings, folder: Path | None) -> tuple[list[Inquiry], Readings]:
+    from agents.agent import open_agent
+
+    show_ncbi_notice(settings)
+    with open_agent(settings, folder) as agent:
         if len(topics) == 1:
-            inquiries = [agent.ask(topics[0])]
-        else:
-            with progress_bar("Asking", len(topics)) as advance:
-                inquiries = agent.ask_all(topics, advance)
-        if record:
-            keep_sources(sources, Path(record))
-        yield with_sources(inquiries, sources, Population.of(reading), settings.rules), agent
+            return [inquiry := agent.ask(topics[0])], agent.readings(inquiry)
+        with progress_bar("Asking", len(topics)) as advance:
+            return agent.ask_all(topics, advance), {}
 
 
 def require_evidence(settings: AgentSettings, sources: Sources) -> None:

@@ -20,7 +20,7 @@ from tools.anatomy.regions import understand_regions
 from tools.literature.scope import BANDS
 from tools.records.base import content_id
 from tools.records.knowledge import Ages
-from tools.sources.labels import REST
+from tools.sources.labels import other_end
 
 FEWEST_PEOPLE = 30  # in a band, beyond one for each site and for motion
 END_GROUP = 5  # the ages that a row spans are the means of this many people at each end, and so nobody's own
@@ -41,7 +41,9 @@ def cohort_effects(cohort: Cohort) -> pd.DataFrame:
     means = [
         averaging @ edges.numpy().T for edges in (to_edges(scans.matrices), to_edges(tangent(scans.matrices)) / gain)
     ]
-    pairs = pd.DataFrame({"a": [family.a for family in found], "b": [family.b or REST for family in found]})
+    pairs = pd.DataFrame(
+        {"a": [family.a for family in found], "b": [other_end(family.a, family.b) for family in found]}
+    )
     bands = [pairs.assign(**columns) for band in BANDS if (columns := _band(scans, band, *means))]
     if not bands:
         raise InputError(

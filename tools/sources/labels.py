@@ -42,6 +42,11 @@ def label_text(cell: str) -> str:
     return REST if _REST.fullmatch("".join(split_words(cell))) else cell
 
 
+def other_end(a: str, b: str | None) -> str:
+    """What a table has under `b`. A term for the whole brain has no other end, and is repeated."""
+    return b or (a if TERMS[a].kind == "global" else REST)
+
+
 def understand_labels(names: Sequence[str]) -> dict[str, Label]:
     labels = {REST: Label(Region(name=REST), "whole_brain")}
     names = [name for name in names if name != REST]

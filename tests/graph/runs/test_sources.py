@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from graph import api
 from graph.cli import app
 from graph.launch import Launcher
+from graph.runs.folder import RunFolder
 from graph.runs.sources import check_sources
 from graph.settings import resolve
 from model.errors import InputError
@@ -150,3 +151,21 @@ def test_ask_lists_every_pair_with_a_figure(files, tmp_path):
     assert pairs.index.is_unique and pairs.loc["default_mode", "default_mode"]["rests_on"] == "1 table"
     assert pairs.loc["brainstem", "language"]["status"] == "insufficient"
     assert "own claim" in (tmp_path / "known" / "pairs.svg").read_text()
+
+
+@pytest.mark.shared
+def test_nkis_table_bounds_many_explanations_of_fcp_and_its_signs_beat_a_shuffled_tables(shared, tmp_path):
+    api.effects(shared / "cohorts" / "nki", out=tmp_path / "nki.csv")
+    options = {"literature": "none", "effects": tmp_path / "nki.csv", "settings": LINEAR}
+    folder = RunFolder.open(api.run(shared / "cohorts" / "fcp", out=tmp_path / "run", **options).path)
+    records = [
+        each for each in folder.records() if each.variable.analysis == "signed_response" and each.variable.edge is None
+    ]
+    own = {each.variable: np.sign(each.explained.association.r) for each in records if each.explanation}
+    said = {each.variable: each.admissible.sign for each in records if hasattr(each.admissible, "sign")}
+    agreed = np.mean([own[variable] == sign for variable, sign in said.items()])
+
+    rng, everywhere = np.random.default_rng(0), list(own.values())
+    shuffled = [np.mean(rng.choice(everywhere, len(said), replace=False) == list(said.values())) for _ in range(1000)]
+    print(f"{len(said)} bounded, {agreed:.2f} agree; shuffled {np.mean(shuffled):.2f}, at most {max(shuffled):.2f}")
+    assert len(said) >= 50 and agreed > np.quantile(shuffled, 0.99)
