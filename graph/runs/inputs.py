@@ -10,7 +10,7 @@ from agents.readers.reader import choose_reader
 from agents.settings import NO_PAPERS, PUBMED
 from agents.sources import open_full_texts, with_folder
 from graph.runs.folder import Manifest
-from graph.runs.sources import check_sources, read_sources, require_evidence
+from graph.runs.sources import check_sources, read_sources, require_evidence, source_notes
 from graph.settings import PRACTICE, Settings
 from model.cohort.cohort import Cohort
 from model.cohort.confounds import age_confounds
@@ -68,7 +68,7 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
         notes.append(f"Regions that too many scans lack were dropped: {some(cohort.dropped_regions)}.")
     if not any(region.recognised for region in regions):
         notes.append("No region's label was recognised, so no question about anatomy is raised. `check` lists them.")
-    notes += read_sources(settings.agent).notes if settings.loops else []
+    notes += source_notes(read_sources(settings.agent), regions) if settings.loops else []
     if settings.loops and settings.agent.full_text_folder:
         notes += open_folder(settings.agent.full_text_folder).notes
     return Manifest(

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,14 @@ from graph.runs.folder import RunFolder
 from graph.runs.messages import errors, plain, progress_bar, show_ncbi_notice
 from model.cohort.settings import CohortSettings, SplitSettings
 from model.errors import InputError, some
+from tools.anatomy.families import families, system_families
+from tools.anatomy.regions import Region
 from tools.records.inquiry import Inquiry, Reading
 from tools.records.knowledge import Topic
 from tools.sources.answers import with_sources
 from tools.sources.population import Population
 from tools.sources.priors import read_priors
-from tools.sources.records import Sources
+from tools.sources.records import Sources, Table
 from tools.sources.tables import read_table
 
 if TYPE_CHECKING:
@@ -35,9 +38,26 @@ def read_sources(settings: AgentSettings) -> Sources:
     for place, path in enumerate(paths, 1):
         name = "_".join(path.name.replace(",", " ").split())  # a veto lists ids between commas and spaces
         name += f"#{place}" * (sum(other.name == path.name for other in paths) > 1)
-        tables[name] = read_table(path, name)
+        tables[name] = _read_table(path, name, path.is_file() and (path.stat().st_mtime_ns, path.stat().st_size))
     return Sources(
         tables=tuple(tables.values()), priors=read_priors(settings.priors) if settings.priors else earlier.priors
+    )
+
+
+@lru_cache(maxsize=16)
+def _read_table(path: Path, name: str, _version: object) -> Table:
+    """A run, and each of its folds, asks several times, and a table of 400 parcels takes seconds."""
+    return read_table(path, name)
+
+
+def source_notes(sources: Sources, regions: Sequence[Region]) -> list[str]:
+    """What reading left out, and which claims the atlas has no connections for."""
+    named = (
+        {(family.a, family.b) for family in (*families(regions), *system_families(regions))} if sources.priors else ()
+    )
+    unused = [each.evidence.pmid for each in sources.priors if each.a and (each.a, each.b) not in named]
+    return sources.notes + [f"The atlas has no connections for {some(unused)}, so no revision can follow."] * bool(
+        unused
     )
 
 

@@ -65,7 +65,7 @@ def combine(
     curve = [f"The studies that fit a curve agree on {_SHAPES[shape]}, which gives no sign."] if shape else []
     verdict = verdict._replace(reason=" ".join([verdict.reason, *curve, *_left_out(ordered)]))
     if prior := next((item for item in ordered if item.kind == "prior" and not item.set_aside), None):
-        verdict = _with_prior(topic, verdict, prior)
+        verdict = _with_prior(topic, verdict, prior, others=len(ordered) > 1)
     tables = votes([item for item in ordered if item.kind == "table"], rules)
     return KnowledgeRecord.model_validate(
         {
@@ -197,7 +197,7 @@ def _shared_ages(asked: Ages, ranges: Sequence[Ages], studies: int) -> Ages | No
     return max(stretches, key=lambda ages: ages[1] - ages[0], default=None)
 
 
-def _with_prior(topic: Topic, found: _Verdict, prior: Evidence) -> _Verdict:
+def _with_prior(topic: Topic, found: _Verdict, prior: Evidence, others: bool) -> _Verdict:
     """The user's claim is the answer, unless studies or tables settle a connection the other way."""
     status = _CLAIMS[prior.direction]
     direction = prior.direction if status == "directional" else None
@@ -208,7 +208,7 @@ def _with_prior(topic: Topic, found: _Verdict, prior: Evidence) -> _Verdict:
     if topic.measure == "connectivity" and found.scope and overlap(found.scope.ages, ages) and not agrees:
         reason = f"The user's own claim conflicts with the other evidence. {found.reason}"
         return _Verdict("mixed", reason, basis=(*found.basis, "prior"))
-    reason = f"The user's own claim, which is not a study. Apart from it: {found.reason[0].lower()}{found.reason[1:]}"
+    reason = "The user's own claim, which is not a study." + f" Other evidence: {found.reason}" * others
     scope = EvidenceScope(ages=ages, designs=_DESIGNS)
     return _Verdict(status, reason, direction, prior.precision, scope, ("prior",), prior.bounds)
 

@@ -39,7 +39,7 @@ def other():
 def files(other, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sources")
     api.effects(other, out=folder / "other.csv", source="Another lab")
-    (folder / "priors.toml").write_text(PRIOR)
+    (folder / "priors.toml").write_text(PRIOR + PRIOR.replace("visual", "brainstem"))
     return {"effects": [str(folder / "other.csv")], "priors": str(folder / "priors.toml"), "literature": "none"}
 
 
@@ -99,6 +99,7 @@ def test_an_export_is_no_evidence_for_its_own_cohort_or_for_a_real_one(other, fi
 
 def test_a_run_needs_no_papers_and_shows_each_source_as_what_it_is(run):
     bounded = {record.known.basis: record for record in run.records() if record.admissible}
+    assert any("no connections for prior:2" in note for note in run.manifest.notes)
     assert bounded.keys() == {("table",), ("prior",)}
     for record in run.records():
         if record.outcome == "promoted" and (truth := planted_truth().get((record.variable.a, record.variable.b))):
