@@ -55,6 +55,7 @@ class Stated(BaseModel):
     stage: Stage
     design: Design | None = None
     quote: str
+    section: str | None = None  # of a full text
     ages: Ages | None = None
     side: Side | None = None
     n: int | None = None
@@ -158,6 +159,11 @@ class FindingsFile(AuditedReader):
     def speaks_of(self, paper: Paper) -> bool:
         return any(name in self._lines and name not in self._unread for name in _ids(paper))
 
+    def require_abstracts_alone(self) -> None:
+        """Without the full texts, quotes from them would all be rejected, and their findings lost."""
+        if pmid := next((pmid for pmid in self._lines if any(one.section for one in self.stated(pmid))), None):
+            raise LiteratureError(f"{self._path}: it quotes full texts, such as that of {pmid}. Give --full-text too.")
+
     def check_ids(self, papers: Sequence[Paper] | None) -> None:
         """Refuses findings that would be lost for their id. `papers` is None for PubMed, which may hold any PMID."""
         known = {name for paper in papers or () for name in _ids(paper)}
@@ -241,5 +247,7 @@ def _scope(stated: list[Stated], why: str | None) -> StudyScope:
 def _finding(stated: Stated, numbers: tuple[int, ...]) -> Finding:
     design = stated.design or ("longitudinal" if stated.measure in FOLLOWS_PEOPLE else "cross-sectional")
     return Finding(
-        **stated.model_dump(exclude={"quote", "agreed", "design", *_OF_THE_STUDY}), design=design, sentences=numbers
+        **stated.model_dump(exclude={"quote", "section", "agreed", "design", *_OF_THE_STUDY}),
+        design=design,
+        sentences=numbers,
     )

@@ -71,12 +71,13 @@ def choose_reader(settings: AgentSettings, papers: Sequence[Paper] | None = None
     """The reader that the settings name, for these `papers` or else for PubMed's. Two are slow to import."""
     from agents.readers.findings_file import FindingsFile
 
-    if settings.corrections:
-        FindingsFile(settings.corrections).check_ids(papers)
+    files = {path: FindingsFile(path) for path in (settings.corrections, settings.findings) if path}
+    for file in files.values():
+        if not settings.full_text:
+            file.require_abstracts_alone()
+        file.check_ids(papers)
     if settings.findings:
-        findings = FindingsFile(settings.findings)
-        findings.check_ids(papers)
-        return findings
+        return files[settings.findings]
     if settings.llm:
         from agents.readers.llm.reader import LlmReader
 

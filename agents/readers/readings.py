@@ -136,10 +136,10 @@ class Readings:
         return as_recorded(reading, shown) if shown.passages else reading
 
     def _unpaid(self, paper: Paper, part: Part) -> Reading | None:
-        if self._shown(paper, self._reader).passages:
-            return None
-        reason = irrelevance(paper) if self._screen else None
-        return Reading(screened=reason) if reason else self._old_cache.reading(paper, part)
+        shown = self._shown(paper, self._reader)
+        if self._screen and (reason := irrelevance(shown)):
+            return Reading(screened=reason)
+        return None if shown.passages else self._old_cache.reading(paper, part)
 
     def _read_once(self, paper: Paper, part: Part) -> None:
         reading = self._corrected(paper, part) or self._stored(paper, part, failed_too=True)

@@ -75,6 +75,8 @@ def test_what_read_writes_of_a_folder_comes_back_as_findings(files, tmp_path):
     lines[0]["findings"][0]["quote"] = DISCUSSION
     found = evidence(**files, findings=write_lines(tmp_path / "corrected.jsonl", lines))
     assert [(one.section[:7], one.dataset) for one in found] == [("Discuss", "Cam-CAN"), *[("Results", "Cam-CAN")] * 2]
+    with pytest.raises(ValueError, match="Give --full-text too"):
+        evidence(literature=files["literature"], findings=tmp_path / "found.jsonl")
 
 
 def test_pubmed_s_record_of_a_file_knows_of_its_retraction(files):
@@ -100,6 +102,11 @@ def test_pubmed_central_gives_a_paper_s_own_copy_once(pmc, files):
     assert evidence(full_text="PMC", pubmed_url=pmc.url, offline=True) == found
     lines = api.read(files["literature"], full_text="pmc", pubmed_url=pmc.url).papers
     assert ([len(line["findings"]) for line in lines], len(pmc.requests)) == ([1, 0, 0], requests)
+
+
+def test_a_text_is_fetched_though_its_abstract_states_no_effect_of_age(pmc):
+    pmc.papers["90000001"] = record(1, abstract="We measured resting-state connectivity in 100 healthy adults.")
+    assert [one.pmid for one in evidence(full_text="pmc", pubmed_url=pmc.url)] == ["90000001"]
 
 
 def test_an_outage_of_pubmed_central_is_not_a_lack_of_evidence(pmc, files):

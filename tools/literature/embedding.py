@@ -24,7 +24,7 @@ PASSAGE_SENTENCES = 2
 SHORTEST_ABBREVIATION = 3
 LENGTH = 16.0  # more than any passage's own
 
-_NOT_HEALTHY_PEOPLE = re.compile(
+NOT_HEALTHY_PEOPLE = re.compile(
     r"patient|disease|disorder|syndrome|dementia|schizo|autis|epilep|stroke|impairment|depress|\brats?\b|\bmice", re.I
 )
 
@@ -46,7 +46,7 @@ def embed_passages(paper: Paper) -> np.ndarray:
     starts = range(1, max(len(features), 2), PASSAGE_SENTENCES)
     passages = np.stack([features[start : start + PASSAGE_SENTENCES].max(axis=0, initial=0) for start in starts])
     passages = np.maximum(passages, TITLE_WEIGHT * features[0]) + THEME_WEIGHT * features.mean(axis=0)
-    healthy = np.full(len(passages), not _NOT_HEALTHY_PEOPLE.search(paper.title))
+    healthy = np.full(len(passages), not NOT_HEALTHY_PEOPLE.search(paper.title))
     vectors = np.column_stack([passages, healthy]) / LENGTH
     # A last dimension brings each to unit length, which Chroma's graph needs, and leaves the inner products alone.
     rest = np.sqrt(np.maximum(1 - (vectors**2).sum(axis=1), 0))

@@ -59,6 +59,7 @@ _OTHER_MEASURES = (  # for each, the signs that one sentence must have
         _any(r"age differences?, in age, interval, initiali[sz]\w+, trained"),
     ),
 )
+NOTHING_ON_AGE = "no sentence relates connectivity to age"
 _SHORT = 5  # sentences. A longer abstract opens with background.
 
 
@@ -78,7 +79,7 @@ def irrelevance(paper: Paper) -> str | None:
         return None
     if any(all(sign.search(line) for sign in signs) for signs in _OTHER_MEASURES for line in own):
         return None
-    return "no sentence relates connectivity to age"
+    return NOTHING_ON_AGE
 
 
 def _speaks_of_age(line: str) -> bool:

@@ -6,11 +6,12 @@ from datetime import date
 
 from tools.literature.concepts import AGEING, CONNECTIVITY, DEVELOPMENT
 from tools.literature.corpus import Matcher
+from tools.literature.embedding import NOT_HEALTHY_PEOPLE
 from tools.literature.full_text.folder import Folder
 from tools.literature.full_text.passages import choose_passages
 from tools.literature.full_text.pmc import PubMedCentral
 from tools.literature.query import Clause, Matches, Query, Source
-from tools.literature.screen import irrelevance
+from tools.literature.screen import NOTHING_ON_AGE, irrelevance
 from tools.literature.sentences import numbered, passage
 from tools.literature.validation import addresses_the_reader, is_after
 from tools.records.inquiry import Reading
@@ -30,9 +31,9 @@ class FullTexts:
         self._shown: dict[Paper, Paper] = {}
 
     def fetch(self, papers: Sequence[Paper]) -> None:
-        """Download, in few requests, the texts of those papers whose abstract is on the subject."""
+        """Download, in few requests, the texts of those papers that may be on the subject."""
         if isinstance(self.origin, PubMedCentral):
-            self.origin.fetch([paper for paper in papers if not irrelevance(paper)])
+            self.origin.fetch([paper for paper in papers if _may_hold_findings(paper)])
 
     def shown(self, paper: Paper, whole: bool = False) -> Paper:
         """The paper with its chosen passages, or with all of them, among which to find a user's quotes."""
@@ -81,9 +82,8 @@ class FullTextSource:
         if stage is None:
             return []
         broad = Query(clauses=(CONNECTIVITY, stage), about="connectivity and age", within=query.within)
-        papers = [one for one in self._source.match(broad, MOST_FROM_PMC).papers if not irrelevance(one)][
-            :MOST_FROM_PMC
-        ]
+        papers = [one for one in self._source.match(broad, MOST_FROM_PMC).papers if _may_hold_findings(one)]
+        papers = sorted(papers, key=lambda one: bool(irrelevance(one)))[:MOST_FROM_PMC]
         origin.fetch(papers)
         return [paper for paper in papers if origin.document_of(paper)]
 
@@ -107,6 +107,12 @@ def as_recorded(reading: Reading, shown: Paper) -> Reading:
             findings.append(finding.model_copy(update={"sentences": stating}))
     exchanges = tuple(exchange.model_copy(update={"prompt": WITHHELD}) for exchange in reading.exchanges)
     return reading.model_copy(update={"findings": tuple(findings), "rejected": tuple(rejected), "exchanges": exchanges})
+
+
+def _may_hold_findings(paper: Paper) -> bool:
+    """A study of healthy people may report an age effect that its abstract leaves out."""
+    reason = irrelevance(paper)
+    return reason is None or (reason == NOTHING_ON_AGE and not NOT_HEALTHY_PEOPLE.search(paper.title))
 
 
 def _gives_instructions(passages: Sequence[Passage]) -> bool:
