@@ -21,7 +21,7 @@ from tools.literature.errors import LiteratureError, Outage
 from tools.literature.eutils import EUtilities
 from tools.literature.full_text.texts import FullTextSource
 from tools.literature.index import PassageIndex
-from tools.literature.library import Library, Replay
+from tools.literature.library import Library, OfflineLibrary, Replay
 from tools.literature.pubmed import PubMed
 from tools.literature.query import Source
 from tools.literature.recording import Manifest, Recording
@@ -86,6 +86,8 @@ class Agent:
     def _announce(self, topics: list[Topic]) -> None:
         if isinstance(self._services.library, Replay):
             _announce_replay(self._services.library.recording, topics)
+        elif isinstance(self._services.library, OfflineLibrary):
+            self._services.library.expect(topics)
         self.estimate(topics)
 
     def _services_for(self, topics: list[Topic]) -> Services:
@@ -154,7 +156,8 @@ def open_agent(
             source = FullTextSource(source, texts, settings.cutoff) if texts else source
             reader = reader or choose_reader(settings, papers)
             manifest = _manifest(settings, source, reader).model_copy(update={"reader": reader_name(reader, texts)})
-            library = Library(source, stack.enter_context(closing(PassageIndex())), store, manifest, max_age_s)
+            parts = source, stack.enter_context(closing(PassageIndex())), store, manifest
+            library = OfflineLibrary(*parts, cache) if settings.offline else Library(*parts, max_age_s)
         if folder:
             Recording(folder).begin(manifest)
         recorded = (manifest.reader, *manifest.earlier_readers)

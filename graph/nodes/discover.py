@@ -69,7 +69,7 @@ def consult(state: State, runtime: Runtime[Context]) -> Update:
     run = runtime.context
     answers = {inquiry.knowledge.topic: inquiry for inquiry in run.folder.inquiries()}
     questions = list(answers) or topics(run.atlas, run.population.bands)
-    again = not run.settings.agent.replay  # a recording would only give the same answer
+    again = not (run.settings.agent.replay or run.settings.agent.offline)  # which would only give the same answer
     unanswered = [t for t in questions if t not in answers or (again and answers[t].knowledge.status == "unavailable")]
     if not unanswered:
         return {}

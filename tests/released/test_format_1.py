@@ -113,3 +113,15 @@ def test_a_study_goes_on_from_its_finished_cells():
     Path("study/table.csv").unlink()
     launch(StudyManifest.model_validate_json(Path("study/study.json").read_text()).study, Path("study"), Workers(1))
     assert pd.read_csv("study/table.csv", index_col="method").mae.to_dict() == then.mae.to_dict()
+
+
+def test_the_cache_serves_a_whole_run_offline_and_names_what_it_lacks():
+    agent = json.loads(Path("run/run.json").read_text())["settings"]["agent"] | {"cache": "cache", "offline": True}
+    run = api.run("cohort", out="offline", loops=2, settings=QUICK | {"agent": agent})
+    known = [json.loads(line)["knowledge"] for line in Path("offline/inquiries.jsonl").read_text().splitlines()]
+    assert run.summary.usage.requests == 0
+    assert {item["quote"] for each in known for item in each["evidence"]} == {
+        quote for quotes in quotes_then().values() for _, quote in quotes
+    }
+    lacking = {each["topic"]["a"] for each in known if each["status"] == "unavailable"}
+    assert lacking == {"within_networks", "between_networks", "segregation"}

@@ -11,6 +11,10 @@ class LiteratureError(ValueError):
     """Bad input, or a miss while offline. The message names the place, what was expected and the remedy."""
 
 
+class NotCached(LiteratureError):
+    """An offline search that the cache cannot answer."""
+
+
 class Interrupted(RuntimeError):
     """A bad key, a reader that keeps failing or the token cap. All finished work is kept, so the run can resume."""
 

@@ -3,12 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
+from pathlib import Path
 
 from tools.literature.embedding import embedding_name
-from tools.literature.errors import Outage
+from tools.literature.errors import NotCached, Outage
 from tools.literature.index import PassageIndex
+from tools.literature.migrations import format_1_cache, format_1_searches
 from tools.literature.query import Query, Source, pubmed_syntax
 from tools.literature.recording import Manifest, Recording, paper_key, record_questions
+from tools.literature.scope import stage_of
 from tools.literature.store import Store
 from tools.records.base import content_id
 from tools.records.inquiry import Search
@@ -17,6 +20,7 @@ from tools.records.knowledge import Paper, Topic
 POOL = 2  # papers fetched for each one that goes to the reader
 REFORMULATION_SHARE = 3  # a wider search is less likely to pay, so it brings a third as many papers
 NEVER_RECORDED = "The recording never recorded this question"
+NEVER_CACHED = "Offline, and the release that filled the cache never asked this question"
 
 _key_of = lru_cache(maxsize=50_000)(paper_key)
 
@@ -74,6 +78,35 @@ class Library:
         )
         self._store.put("searches", key, search)
         return search, [pool[name] for name in best]
+
+
+class OfflineLibrary(Library):
+    """With no network, a question that today's searches cannot answer gets what an earlier release cached for it."""
+
+    def __init__(self, source: Source, index: PassageIndex, store: Store, manifest: Manifest, cache: Path) -> None:
+        super().__init__(source, index, store, manifest, max_age_s=None)
+        self._earlier = format_1_cache(cache)
+        self._found: dict[Topic, list[Search]] = {}
+
+    def expect(self, topics: Sequence[Topic]) -> None:
+        """If the earlier cache knows none of the questions, a miss is an error as ever."""
+        self._found = {t: format_1_searches(self._earlier, t, stage_of(t), dict(self._manifest)) for t in topics}
+
+    def search(
+        self, topic: Topic, queries: Sequence[Query], attempt: int, seen: Collection[str]
+    ) -> tuple[Search, list[Paper]]:
+        try:
+            return super().search(topic, queries, attempt, seen)
+        except NotCached:
+            if not any(self._found.values()):
+                raise
+        searches = self._found[topic] or [Search(key=f"{topic.id}_failed", outage=NEVER_CACHED)]
+        search = searches[attempt] if attempt < len(searches) else Search(key=f"{topic.id}_{attempt}")
+        papers = {name: paper for name in search.papers if (paper := self._earlier.get("papers", name, Paper))}
+        for name, paper in papers.items():
+            self._store.put("papers", name, paper, share=False)
+        self._store.put("searches", search.key, search, share=False)
+        return search, [paper for paper in papers.values() if paper.pmid not in seen]
 
 
 class Replay:

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tools.literature.corpus import Matcher
-from tools.literature.errors import LiteratureError, Outage
+from tools.literature.errors import NotCached, Outage
 from tools.literature.eutils import EUtilities
 from tools.literature.formats.pubmed import article_to_paper, articles
 from tools.literature.migrations import format_1_cache
@@ -106,7 +106,7 @@ class PubMed:
 
     def _online(self, wanted: str) -> EUtilities:
         if self._eutils is None:
-            raise LiteratureError(f"Offline, and the cache holds no PubMed {wanted}. Run once without --offline.")
+            raise NotCached(f"Offline, and the cache holds no PubMed {wanted}. Run once without --offline.")
         return self._eutils
 
     def _cached(self, utility: str, request: str) -> ElementTree.Element | None:
