@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from scipy import stats
+from scipy.special import betainc  # scipy.stats takes longer to import than a cohort to read
 
 WORTH_A_WARNING = 0.05  # of the variance in age
 
@@ -40,10 +40,11 @@ def _by_site(people: pd.DataFrame) -> Confound:
         ((ages - ages.groupby(people["site"]).transform("mean")) ** 2).sum() / ((ages - ages.mean()) ** 2).sum()
     )
     between_df, within_df = sites - 1, len(people) - sites
-    p = float(stats.beta.cdf(within, within_df / 2, between_df / 2))
+    p = float(betainc(within_df / 2, between_df / 2, min(within, 1)))
     return Confound("site", len(people), max(0.0, 1 - within * (len(people) - 1) / within_df), p)
 
 
 def _by_motion(people: pd.DataFrame) -> Confound:
-    r, p = stats.pearsonr(people["age"], people["mean_fd"])
+    r = people["age"].corr(people["mean_fd"])
+    p = betainc(len(people) / 2 - 1, 0.5, max(0, 1 - r**2))
     return Confound("mean_fd", len(people), float(r**2), float(p), float(r))

@@ -9,6 +9,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -116,6 +117,7 @@ def is_empty(cell: str) -> bool:
     return cell.strip().lower() in EMPTY
 
 
+@lru_cache(maxsize=2**12)
 def number(cell: str) -> float | None:
     """With a decimal point or a decimal comma. Nothing here is large enough for a thousands separator."""
     text = (cell if cell.isascii() else unicodedata.normalize("NFKC", cell)).strip().replace("\u2212", "-")

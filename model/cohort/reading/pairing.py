@@ -20,7 +20,7 @@ from model.cohort.settings import CohortSettings
 from model.errors import InputError, some
 
 Visits = dict[tuple[str, str | None], list[Run]]
-_NAMED_SCALE = re.compile(r"GretnaSFCMatrix[RZ]/|(?i:fisher_?z)(?=[^/]*$)")  # GRETNA's folders, DPABI's files
+_NAMED_SCALE = re.compile(r"GretnaSFCMatrix[RZ]/|/z[Ss]ub|(?i:fisher_?z)(?=[^/]*$)")  # GRETNA's and DPABI's names
 _STACK = re.compile(r"(matrices|connectomes|connectivity|fc|timeseries|edges)\.", re.IGNORECASE)
 _SESSION = re.compile(
     r"(?<![a-z0-9])(?:ses-([a-z0-9]+)|((?:session|ses|visit|wave|tp|[swvt])[-_]?\d+))(?![a-z0-9])", re.I
@@ -38,7 +38,8 @@ class Paired:
 
 def pair(folder: Folder, table: Path | None, scans: list[Scan] | None, settings: CohortSettings, log: Log) -> Paired:
     """`scans` is None where there is no table, and the files alone must say whose they are."""
-    if table and scans and (listed := _listed([table.parent, folder.root], scans, settings)):
+    has_files = scans and any("file" in scan.cells for scan in scans)
+    if table and scans and has_files and (listed := _listed([table.parent, folder.root], scans, settings)):
         return Paired(listed)
     files = _matching(folder, folder.scan_files({table, settings.regions}), settings.match)
     stacks = [path for path in files if path.parent == folder.root and _STACK.match(path.name)]
@@ -156,6 +157,8 @@ def _from_names(
 ) -> list[Scan]:
     if any(BidsFile.of(path).suffix == "outliers" for path in files):
         raise InputError(f"{folder.root}: this XCP-D output has no connectivity. Run XCP-D again with --atlases.")
+    if any(path.parent.name == "GretnaSFCMatrixR" for path in files):  # the other folder has the same scans as z
+        files = [path for path in files if path.parent.name != "GretnaSFCMatrixZ"]
     visits: Visits = defaultdict(list)
     if scans is None:
         visits.update({(folder.relative(path).partition(".")[0], None): [_run(path, settings)] for path in files})

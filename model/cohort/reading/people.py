@@ -130,8 +130,7 @@ def take_sessions_from_ids(scans: list[Scan], settings: CohortSettings, training
     result = []
     for scan in scans:
         person, session = parts.get(scan.subject, (scan.subject, None))
-        cells = {**({"session": session} if session else {}), **scan.cells, "subject": person}
-        result.append(replace(scan, cells=cells))
+        result.append(replace(scan, cells={**scan.cells, "subject": person}).at(scan.session or session))
     try:
         return harmonise(result, training, log)
     except InputError as error:

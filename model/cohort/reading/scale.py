@@ -4,6 +4,7 @@ One scan's z can stay below 1, so scans with the same kind of diagonal are judge
 Scans pinned to the test split have no say in how the others are read.
 """
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
@@ -45,28 +46,34 @@ def scale_clues(name: str, matrix: np.ndarray, stated: Values | None, scan: Scan
     size = np.abs(matrix)
     np.fill_diagonal(size, 0)
     largest = float(np.fmax.reduce(size, axis=None))
-    if np.isinf(largest):  # two copies of one parcel
+    if largest == math.inf:  # two copies of one parcel
         largest = max(float(size[np.isfinite(size)].max()), 1 + 2 * ROUNDING)
-    diagonal = matrix.diagonal()
-    filled = diagonal[~np.isnan(diagonal) & (diagonal != 0)]
-    kind: Diagonal
-    if not len(filled):
-        kind = "missing" if np.isnan(diagonal).all() else "zero"
-    elif (np.abs(filled - 1) <= ROUNDING).all():
-        kind = "unit"
-    elif filled.min() > 1 and (
-        (filled == filled[0]).all() or np.isinf(filled).any() or filled.min() > max(7, 2 * largest)
-    ):
-        kind = "infinite"  # or as near as rounding and clipping let it come
-    else:
-        kind = "varying"
     step = 1 + len(matrix) // 16  # some rows show how the edges are spread
-    edges = matrix[::step][(size[::step] > 0) & (size[::step] < np.inf)].astype(np.float64)
-    extreme, spread = (
-        (np.count_nonzero((edges > 1.8) | (edges < -1.1)) / len(edges), edges.std()) if len(edges) else (0, 0)
+    edges = matrix[::step][(size[::step] > 0) & (size[::step] < LARGEST_Z)]
+    count = len(edges) or 1
+    return ScaleClues(
+        name,
+        scan.in_test,
+        scan.cells.get("site", ""),
+        stated,
+        _kind_of(matrix.diagonal(), largest),
+        largest,
+        near_one=int(np.count_nonzero(size > 0.9)) // 2 if largest > 0.9 else 0,
+        extreme=int(np.count_nonzero((edges > 1.8) | (edges < -1.1))) / count if largest > 1.1 else 0,
+        spread=math.sqrt(max(0, float(edges @ edges) / count - (float(edges.sum()) / count) ** 2)),
     )
-    near_one = int(np.count_nonzero(size > 0.9)) // 2
-    return ScaleClues(name, scan.in_test, scan.cells.get("site", ""), stated, kind, largest, near_one, extreme, spread)
+
+
+def _kind_of(diagonal: np.ndarray, largest: float) -> Diagonal:
+    if (diagonal == 1).all():
+        return "unit"
+    filled = diagonal[~np.isnan(diagonal) & (diagonal != 0)]
+    if not len(filled):
+        return "missing" if np.isnan(diagonal).all() else "zero"
+    if (np.abs(filled - 1) <= ROUNDING).all():
+        return "unit"
+    alike = (filled == filled[0]).all() or np.isinf(filled).any() or filled.min() > max(7, 2 * largest)
+    return "infinite" if filled.min() > 1 and alike else "varying"  # or as near as rounding and clipping let it come
 
 
 def convert_to_r(

@@ -173,10 +173,23 @@ def test_z_statistics_are_refused(study, values, form):
     study.plain(z).refuses("look like z statistics", values=values)
 
 
-@pytest.mark.parametrize("pattern", ["GretnaSFCMatrixZ/zSub{}.txt", "ROICorrelation_FisherZ_sub{}.txt"])
+@pytest.mark.parametrize("pattern", ["GretnaSFCMatrixZ/z{}.txt", "zSub{}.txt", "ROICorrelation_FisherZ_sub{}.txt"])
 def test_a_pipelines_name_for_fisher_z(study, pattern):
     study.r = np.where(np.eye(6), 1, study.r / 2)
     study.files(pattern, np.savetxt, np.arctanh(study.r * (1 - np.eye(6)))).loads_right()
+
+
+def test_gretnas_two_folders_are_one_cohort(study):
+    study.files("GretnaSFCMatrixZ/zSub{}.txt", np.savetxt, study.z).files("GretnaSFCMatrixR/rSub{}.txt", np.savetxt)
+    study.loads_right()
+
+
+def test_bids_files_for_a_table_whose_ids_have_punctuation_or_a_session(study):
+    study.ids = [f"7{one}" for one in study.ids]
+    study.files("sub-{}_ses-1_relmat.tsv", lambda path, matrix: path.write_text(study.labelled(matrix)))
+    for ids in ([f"7-{one[1:]}" for one in study.ids], [f"sub-{one}_ses-1" for one in study.ids]):
+        study.table(subject=ids)
+        study.loads_right()
 
 
 def xcp_d(study, ending, texts):
