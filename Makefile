@@ -25,4 +25,5 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: setup
+	$(BIN)/python -m benchmarks.against_nilearn
 	$(BIN)/python -m benchmarks.against_stock

@@ -71,6 +71,7 @@ class Context:
     @cached_property
     def data(self) -> DevelopmentData:
         origin = self._load(weights_file(0), self.settings.discovery_seeds)
+        origin.encoder = origin.encoder.fit(self.training.matrices, self.baseline)  # the same, with its scans encoded
         validation = Scans.of(self.validation_cohort, self.baseline)
         return DevelopmentData(
             self.atlas, self.training, validation, origin, self.settings.model.batch, self.settings.seed

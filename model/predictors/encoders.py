@@ -38,6 +38,7 @@ class Encoder(nn.Module):
 # Real matrices are often not positive definite. Below this eigenvalue the logarithm goes on as its tangent line.
 KNEE = 0.1
 _fitted = WeakIdKeyDictionary()  # the Tangent of each tensor of training matrices, which all fits to them share
+KEPT_ENTRIES = 2**24  # of eigenvectors, unasked: gradients need them only for small samples
 
 Path = tuple[Sequence[float], Sequence[float]]
 """Points on the line from the baseline (0) to a scan (1), and the weight of each."""
@@ -48,10 +49,16 @@ def _log(values: Tensor) -> Tensor:
     return values.clamp(min=KNEE).log() + (values.clamp(max=KNEE) - KNEE) / KNEE
 
 
+def _checksums(matrices: Tensor) -> list[int]:
+    """A number for each matrix. Integers wrap round exactly, so it does not depend on the matrix's companions."""
+    bits = matrices.detach().flatten(1).view(torch.int32)
+    factors = torch.randint(2**62, bits.shape[1:], generator=torch.Generator().manual_seed(0)).to(bits.device)
+    return [each for rows in chunks(matrices) for each in (bits[rows] * factors).sum(1).tolist()]
+
+
 class Spectrum(NamedTuple):
     values: Tensor  # N x R
     vectors: Tensor  # N x R x R
-    features: Tensor  # N x R x R
 
 
 class Tangent(Encoder):
@@ -69,8 +76,8 @@ class Tangent(Encoder):
         self.shrinkage = shrinkage
         self.register_buffer("whitener", torch.eye(regions))
         self.register_buffer("gain", torch.ones(regions, regions))
-        # The same scans meet many models in a run. A spectrum is kept for as long as its tensor lives.
-        self._spectra = WeakIdKeyDictionary()
+        # The same scans meet many models in a run. Each result is kept for as long as its tensor of matrices lives.
+        self._features, self._spectra, self._training_rows = (WeakIdKeyDictionary() for _ in range(3))
 
     def fit(self, matrices: Tensor, baseline: Tensor) -> Self:
         earlier = _fitted.get(matrices)
@@ -80,8 +87,10 @@ class Tangent(Encoder):
         values, vectors = torch.linalg.eigh(self._shrink(baseline).double())
         self.whitener.copy_(vectors * values.clamp(min=KNEE).rsqrt() @ vectors.T)
         self.gain.fill_(1)
-        self._spectra.clear()
+        for kept in (self._features, self._spectra, self._training_rows):
+            kept.clear()
         features = self(matrices)
+        self._training_rows[matrices] = {checksum: row for row, checksum in enumerate(_checksums(matrices))}
         spread = features.std(0)
         spread = (spread + spread.T) / 2
         self.gain.copy_(spread / spread.square().square().mean().sqrt().clamp(min=1e-12))
@@ -89,11 +98,39 @@ class Tangent(Encoder):
         return self
 
     def forward(self, matrices: Tensor) -> Tensor:
-        return self._spectrum(matrices).features
+        """A training scan is recognised in any tensor, and is not decomposed again."""
+        if matrices not in self._features:
+            features, new = torch.empty_like(matrices), torch.ones(len(matrices), dtype=torch.bool)
+            for training, known in self._training_rows.items():
+                rows = torch.tensor([known.get(checksum, -1) for checksum in _checksums(matrices)], dtype=torch.long)
+                torch.index_select(self._features[training], 0, rows.clamp(min=0).to(features.device), out=features)
+                new = rows < 0
+            spectrum = self.decomposed(matrices) if new.all() and matrices.numel() <= KEPT_ENTRIES else None
+            missing = new.nonzero()[:, 0].to(features.device)
+
+            def encode(rows: slice) -> None:
+                own = missing[rows]
+                values, vectors = (each[own] for each in spectrum) if spectrum else self._decompose(matrices[own])
+                features[own] = (vectors * _log(values)[:, None] @ vectors.mT) * self.gain
+
+            across_cores(encode, missing)
+            self._features[matrices] = features
+        return self._features[matrices]
+
+    def decomposed(self, matrices: Tensor) -> Spectrum:
+        if matrices not in self._spectra:
+            spectrum = Spectrum(torch.empty_like(matrices[:, 0]), torch.empty_like(matrices))
+
+            def decompose(rows: slice) -> None:
+                spectrum.values[rows], spectrum.vectors[rows] = self._decompose(matrices[rows])
+
+            across_cores(decompose, matrices)
+            self._spectra[matrices] = spectrum
+        return self._spectra[matrices]
 
     def pull_back(self, matrices: Tensor, rows: slice, gradients: Tensor) -> Tensor:
         """The Daleckii-Krein formula, which unlike autograd's `eigh` stays finite where eigenvalues repeat."""
-        spectrum = self._spectrum(matrices)
+        spectrum = self.decomposed(matrices)
         vectors = spectrum.vectors[rows]
         slopes, outward = self._slopes(spectrum.values[rows]), self.whitener @ vectors
         return torch.stack(
@@ -107,7 +144,7 @@ class Tangent(Encoder):
 
         The baseline is whitened to the identity, so all points from it to a scan have that scan's eigenvectors.
         """
-        spectrum, gradients = self._spectrum(matrices), to_matrices(weights) * self.gain
+        spectrum, gradients = self.decomposed(matrices), to_matrices(weights) * self.gain
         points, shares = (matrices.new_tensor(each) for each in path)
         values = torch.lerp(matrices.new_ones(()), spectrum.values[:, None], points[:, None])  # N x points x R
         found = matrices.new_empty(len(weights), len(matrices), weights.shape[1])
@@ -139,25 +176,14 @@ class Tangent(Encoder):
 
     def _slopes(self, values: Tensor) -> Tensor:
         """... x R x R: the divided differences of the logarithm, between each two of ... x R eigenvalues."""
-        first, second = values.double()[..., :, None], values.double()[..., None, :]
-        steps = first - second
-        slopes = torch.where(steps.abs() > 1e-9, (_log(first) - _log(second)) / steps, 1 / first.clamp(min=KNEE))
-        return slopes.to(values.dtype) * (1 - self.shrinkage)
+        high, low = values.clamp(min=KNEE), values.clamp(max=KNEE)
+        above, below = (each[..., :, None] - each[..., None, :] for each in (high, low))
+        rises, steps = (above / high[..., None, :]).log1p_().add_(below, alpha=1 / KNEE), above.add_(below)
+        return torch.where(steps != 0, rises.div_(steps), 1 / high[..., :, None]).mul_(1 - self.shrinkage)
 
     def _shrink(self, matrices: Tensor) -> Tensor:
         identity = torch.eye(matrices.shape[-1], dtype=matrices.dtype, device=matrices.device)
         return torch.lerp(matrices, identity, self.shrinkage)
 
-    def _spectrum(self, matrices: Tensor) -> Spectrum:
-        if matrices not in self._spectra:
-            spectrum = Spectrum(torch.empty_like(matrices[:, 0]), *(torch.empty_like(matrices) for _ in range(2)))
-
-            @torch.no_grad()
-            def decompose(rows: slice) -> None:
-                values, vectors = torch.linalg.eigh(self.whitener @ self._shrink(matrices[rows]) @ self.whitener)
-                spectrum.values[rows], spectrum.vectors[rows] = values, vectors
-                spectrum.features[rows] = (vectors * _log(values)[:, None] @ vectors.mT) * self.gain
-
-            across_cores(decompose, matrices)
-            self._spectra[matrices] = spectrum
-        return self._spectra[matrices]
+    def _decompose(self, matrices: Tensor) -> Spectrum:
+        return Spectrum(*torch.linalg.eigh(self.whitener @ self._shrink(matrices.detach()) @ self.whitener))

@@ -7,17 +7,58 @@ from typing import Self
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakIdKeyDictionary
 
 from model.cohort.splits import linked
 from model.devices import seeded
 from model.edges import to_edges
-from model.scans import Scans
+from model.scans import Scans, slices
 
 FOLDS = 5
 WIDE_GRID = tuple(10 ** (power / 2) for power in range(-4, 6))
 MOST_ITERATIONS = 200
 TOLERANCE = 1e-4
 MOST_COMPONENTS = 1024
+MOST_DUAL_SCANS = 2048  # beyond which the Gram matrix costs more than it saves
+_duals = WeakIdKeyDictionary()  # kept for as long as the matrices live
+
+
+@dataclass(frozen=True)
+class Design:
+    """Scans' edges as a ridge needs them. Where scans are fewer than edges, it is solved in their span: the dual."""
+
+    matrices: Tensor  # N x R x R
+    coordinates: Tensor  # N x K, centred, with the inner products of the centred edges
+    centre: Tensor  # E
+    mixing: Tensor | None  # K x N: each axis as a sum of scans. None where the axes are the edges.
+
+    @classmethod
+    def of(cls, matrices: Tensor) -> Self:
+        if matrices in _duals:
+            return cls(matrices, *_duals[matrices])
+        edges = to_edges(matrices)
+        edges -= (centre := edges.mean(0))
+        if len(edges) > min(MOST_DUAL_SCANS, edges.shape[1]):
+            return cls(matrices, edges, centre, None)
+        squares, axes = torch.linalg.eigh((edges @ edges.T).double())
+        kept = squares > 1e-6 * squares[-1]
+        lengths, axes = squares[kept].sqrt(), axes[:, kept]
+        mixing = ((axes - axes.mean(0)) / lengths).T
+        _duals[matrices] = (axes * lengths).to(edges), centre, mixing.to(edges)
+        return cls.of(matrices)
+
+    def on_edges(self, weights: Tensor) -> Tensor:
+        """Weights on the coordinates, as weights on the edges."""
+        if self.mixing is None:
+            return weights
+        sums = weights @ self.mixing
+        return torch.cat([to_edges(torch.tensordot(sums[rows], self.matrices, 1)) for rows in slices(len(sums), 64)])
+
+    def solve(self, targets: Tensor, fitted: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
+        """`solve_ridge` on the edges."""
+        weights, intercepts = solve_ridge(self.coordinates, targets, fitted, penalties)
+        weights = self.on_edges(weights)
+        return weights, intercepts - weights @ self.centre
 
 
 def penalty_unit(features: Tensor) -> Tensor:
@@ -64,9 +105,9 @@ def cross_validate(
 
 def tuned_ridge(training: Scans, validation: Scans, test: Scans) -> Tensor:
     """Test predictions of a ridge on the edges. Its penalty has the least MAE out of fold and on validation."""
-    edges, ages = to_edges(training.matrices), training.tensor(training.ages)
-    penalties, out_of_fold = cross_validate(edges, ages, training.table, WIDE_GRID)
-    weights, intercepts = solve_ridge(edges, ages, torch.ones_like(out_of_fold), penalties)
+    design, ages = Design.of(training.matrices), training.tensor(training.ages)
+    penalties, out_of_fold = cross_validate(design.coordinates, ages, training.table, WIDE_GRID)
+    weights, intercepts = design.solve(ages, torch.ones_like(out_of_fold), penalties)
     validated = weights @ to_edges(validation.matrices).T + intercepts[:, None] - validation.tensor(validation.ages)
     best = torch.cat([out_of_fold - ages, validated], 1).abs().mean(1).argmin()
     return to_edges(test.matrices) @ weights[best] + intercepts[best]
@@ -81,9 +122,11 @@ class Curvature:
     floor: Tensor
 
     @classmethod
-    def of(cls, features: Tensor, penalty: Tensor) -> Self:
-        centred = (features - features.mean(0)) / len(features) ** 0.5
-        with seeded(0, features.device):
+    def of(cls, design: Design, penalty: Tensor) -> Self:
+        centred = design.coordinates / len(design.coordinates) ** 0.5
+        if design.mixing is not None:  # its axes are the components
+            return cls(design.on_edges(torch.eye(centred.shape[1]).to(centred)).T, centred.square().sum(0), penalty)
+        with seeded(0, centred.device):
             _, singular, components = torch.svd_lowrank(centred, min(MOST_COMPONENTS, *centred.shape), niter=1)
         variances = singular.square()
         rest = (centred.square().sum() - variances.sum()).clamp(min=0) / centred.shape[1]

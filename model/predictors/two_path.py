@@ -12,7 +12,7 @@ from model.edges import to_edges, to_matrices
 from model.predictors.encoders import AT_THE_SCAN, Path, Tangent
 from model.predictors.network import Network
 from model.predictors.protocol import Output
-from model.predictors.ridge import Curvature, cross_validate, solve_ridge
+from model.predictors.ridge import Curvature, Design, cross_validate
 from model.predictors.transformer_conv import StackedTransformerConv
 from model.scans import Scans, chunks
 from model.settings import ModelSettings
@@ -64,15 +64,26 @@ class TwoPath(Network):
     @torch.no_grad()
     def linear_gradients(self, matrices: Tensor, path: Path) -> Tensor:
         """Without a graph path, the mean gradient from the baseline to each scan has a closed form."""
-        emphasis = self.emphasis.exp()
-        weights = self.weights * to_edges(emphasis[:, :, None] + emphasis[:, None, :]) / 2
 
         @torch.enable_grad()
         def slope_at(scores: Tensor) -> Tensor:
-            scores = (scores + self.intercept).detach().requires_grad_()
-            return torch.autograd.grad(self._age(scores, self.calibration).sum(), scores)[0]
+            scores = scores.detach().requires_grad_()
+            return torch.autograd.grad(self.ages_at(scores).sum(), scores)[0]
 
-        return self.encoder.read_out_gradients(matrices, weights, slope_at, path)
+        return self.encoder.read_out_gradients(matrices, self.edge_weights, slope_at, path)
+
+    @property
+    def edge_weights(self) -> Tensor:
+        """S x E: the linear path's weights, under each region's emphasis."""
+        emphasis = self.emphasis.exp()
+        return self.weights * to_edges(emphasis[:, :, None] + emphasis[:, None, :]) / 2
+
+    def edge_scores(self, matrices: Tensor) -> Tensor:
+        return _dot_edges(self.edge_weights, self.encoder(matrices))
+
+    def ages_at(self, edge_scores: Tensor) -> Tensor:
+        """Years, where there is no graph path."""
+        return self._age(edge_scores + self.intercept, self.calibration)
 
     def revisable(self, features: Tensor, broadly: bool) -> Callable[[Self], Output]:
         """The graph path is held fixed here: it is most of the cost, and the linear path can offset its response."""
@@ -115,24 +126,25 @@ class TwoPath(Network):
     def complete(self, training: Scans) -> None:
         """Solve the linear path, then choose the blend and the link on the seeds' left-out subjects."""
         features = self.encoder(training.matrices)
-        edges, seeds = to_edges(features), len(self.seeds)
+        design, seeds = Design.of(features), len(self.seeds)
         ages = (training.tensor(training.ages) - self.age_mean[0]) / self.age_spread[0]
         left_out = training.tensor(training.unseen(seeds)).bool()
         honest_ages = ages.expand_as(left_out)[left_out]
 
         # The folds do not depend on the seeds, so discovery and confirmation seeds get the same penalty.
-        penalties, out_of_fold = cross_validate(edges, ages, training.table, PENALTIES)
+        penalties, out_of_fold = cross_validate(design.coordinates, ages, training.table, PENALTIES)
         self.penalty.fill_(penalties[_first_adequate(out_of_fold, ages)])
-        weights, intercepts = solve_ridge(edges, ages, ~left_out, self.penalty)
+        weights, intercepts = design.solve(ages, ~left_out, self.penalty)
         self.weights.copy_(weights)
         self.intercept.copy_(intercepts[:, None])
 
-        blends = (weights @ edges.T + self.intercept)[left_out][None]
+        blends = (_dot_edges(weights, features) + self.intercept)[left_out][None]
         shares: Sequence[float] = (0.0,)
         if self.graph is not None:
-            graph = torch.cat([self.graph(features[rows])[0] for rows in chunks(features)], 1)[left_out]
+            judged = features[left_out.any(0)]
+            graph = torch.cat([self.graph(judged[rows])[0] for rows in chunks(judged)], 1)[left_out[:, left_out.any(0)]]
             shares = self.graph_shares
-            blends = torch.lerp(blends, graph, edges.new_tensor(shares)[:, None])
+            blends = torch.lerp(blends, graph, ages.new_tensor(shares)[:, None])
         best = _first_adequate(blends, honest_ages)
         self.graph_share.fill_(shares[best])
         self.link.copy_(fit_link(blends[best], honest_ages))
@@ -157,10 +169,15 @@ class TwoPath(Network):
 
     def curvatures(self, training: Scans) -> dict[str, Curvature]:
         return {
-            "weights": Curvature.of(to_edges(self.encoder(training.matrices)), self.penalty[0]),
+            "weights": Curvature.of(Design.of(self.encoder(training.matrices)), self.penalty[0]),
             "emphasis": Curvature.flat(self.emphasis, 1 / self.emphasis.shape[1]),
             "calibration": Curvature.flat(self.calibration, 1.0),
         }
+
+
+def _dot_edges(weights: Tensor, matrices: Tensor) -> Tensor:
+    """S x N, from S x E weights, with no copy of the matrices' edges."""
+    return to_matrices(weights).flatten(1) @ matrices.flatten(1).T / 2
 
 
 def _first_adequate(scores: Tensor, ages: Tensor) -> int:

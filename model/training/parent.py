@@ -21,6 +21,7 @@ from model.training.loop import train
 
 MOST_STOPPING_SCANS = 256
 TRIAL_PATIENCE = 3
+TRIAL_ENTRIES, FEWEST_IN_A_TRIAL_BATCH = 2**18, 8  # of a batch, so that the trial stays short in a large atlas
 # The graph path makes a run several times slower, and the same people choose its blend, which flatters it.
 CLEAR_GAIN, LEAST_GAIN = 1.645, 0.05  # in standard errors (one-sided 5%), and as a share of the MAE
 
@@ -83,12 +84,13 @@ def fit_parent(
 def try_graph_path(training: Scans, seed: int, settings: ModelSettings) -> GraphTrial:
     """Train one seed briefly, and keep the graph path if it clearly lowers the error of the people left out."""
     one, steps = replace(training, left_out=training.unseen(1)[:1]), count()
-    brief = {"max_steps": min(settings.trial_steps, settings.max_steps), "patience": TRIAL_PATIENCE}
+    batch = min(settings.batch, max(FEWEST_IN_A_TRIAL_BATCH, TRIAL_ENTRIES // training.baseline.numel()))
+    brief = {"max_steps": min(settings.trial_steps, settings.max_steps), "patience": TRIAL_PATIENCE, "batch": batch}
     both = fit_parent(one, [seed], settings.with_graph(True).model_copy(update=brief), steps.__next__)
-    rows = one.unseen(1)[0]
+    unseen = one.take(np.flatnonzero(one.unseen(1)[0]))
     with_graph, without = (
-        pd.Series(np.abs(network.predict(one.matrices)[0].numpy(force=True) - one.ages)[rows])
-        .groupby(one.subjects[rows])
+        pd.Series(np.abs(network.predict(unseen.matrices)[0].numpy(force=True) - unseen.ages))
+        .groupby(unseen.subjects)
         .mean()
         for network in (both, cast(TwoPath, both).without_graph(one))
     )

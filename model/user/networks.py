@@ -16,7 +16,7 @@ from model.predictors.encoders import AT_THE_SCAN, Tangent
 from model.predictors.modules import StackedModules
 from model.predictors.network import Network
 from model.predictors.protocol import Output
-from model.predictors.ridge import Curvature, penalty_unit
+from model.predictors.ridge import Curvature, Design, penalty_unit
 from model.scans import Scans, slices
 from model.settings import ModelSettings
 from model.user.calling import ENTRIES_AT_ONCE, Caller
@@ -83,9 +83,9 @@ class Corrected(Network):
         return outputs
 
     def curvatures(self, training: Scans) -> dict[str, Curvature]:
-        edges = to_edges(self.encoder(training.matrices))
+        design = Design.of(self.encoder(training.matrices))
         return {
-            "weights": Curvature.of(edges, STIFFNESS * penalty_unit(edges)),
+            "weights": Curvature.of(design, STIFFNESS * penalty_unit(design.coordinates)),
             "calibration": Curvature.flat(self.calibration, 1.0),
         }
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from model.predictors.nearby import predicting_near
 from model.scans import Scans, slices
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
 from tools.analyses.applied import AppliedModel
@@ -175,7 +176,8 @@ class RelativeImportance(FeatureAnalysis):
 
 
 def _agreement(applied: AppliedModel, rows: np.ndarray, nudge: Nudge) -> list[float]:
-    real = nudge.change(applied.predictor).unflatten(1, (-1, len(rows)))
+    predict = applied.once("near", lambda: predicting_near(applied.predictor, applied.scans.sample.matrices[rows]))
+    real = nudge.change(predict).unflatten(1, (-1, len(rows)))
     foretold = torch.einsum("sne,vne->svn", applied.gradients[:, rows], nudge.moved.unflatten(0, (-1, len(rows))))
     size = (real.abs() + foretold.abs()).sum((0, 2))
     return (1 - (real - foretold).abs().sum((0, 2)) / size.clamp(min=1e-30)).tolist()

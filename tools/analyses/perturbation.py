@@ -1,5 +1,6 @@
 """Central differences (Eq. 80-81): what a predictor really does when its input moves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +9,6 @@ from torch import Tensor
 
 from model.edges import to_edges, to_matrices
 from model.predictors.network import Network
-from model.predictors.protocol import Predictor
 from tools.analyses.analysis import Surrogate
 
 STEP = 0.02
@@ -31,9 +31,9 @@ class Nudge:
         )
         return cls(to_matrices(torch.cat([up, down], -2), diagonal=1), up - down)
 
-    def change(self, predictor: Predictor) -> Tensor:
+    def change(self, predict: Callable[[Tensor], Tensor]) -> Tensor:
         """S x n: the prediction when moved up, less the prediction when moved down."""
-        return _difference(predictor.predict(self.matrices))
+        return _difference(predict(self.matrices))
 
     def surrogate(self, parent: Network, factor: Tensor | float) -> Surrogate:
         """The mean change times a factor, S x 1. Training on it needs no second derivative."""

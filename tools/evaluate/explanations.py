@@ -1,11 +1,13 @@
 """Measuring models for the explanation and alignment metrics (E.2, E.3)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from model.predictors.nearby import predicting_near
 from model.predictors.protocol import Predictor
 from model.scans import Scans, chunks
 from tools.analyses.attribution import attributions, sensitivities
@@ -44,12 +46,15 @@ def perturbation_responses(predictor: Predictor, edges: Sequence[int] | np.ndarr
     most = max(FEWEST_PERTURBED_SCANS, PERTURBED_ENTRIES // scans.baseline.numel())
     matrices = scans.matrices[scans.spread_over_ages(most)]
     steps = torch.zeros(len(scans.baseline) * (len(scans.baseline) - 1) // 2, device=matrices.device)
-    responses = []
-    for edge in edges:
-        steps.zero_()[edge] = STEP
-        nudges = [Nudge.of(matrices[rows], steps) for rows in chunks(matrices)]
-        responses.append(torch.cat([nudge.change(predictor) / nudge.moved[:, edge] for nudge in nudges], 1))
-    return torch.stack(responses, 1).cpu().numpy()
+
+    def responses(some: Tensor) -> Iterator[Tensor]:
+        predict = predicting_near(predictor, some)
+        for edge in edges:
+            steps.zero_()[edge] = STEP
+            nudge = Nudge.of(some, steps)
+            yield nudge.change(predict) / nudge.moved[:, edge]
+
+    return torch.cat([torch.stack(list(responses(matrices[rows])), 1) for rows in chunks(matrices)], 2).cpu().numpy()
 
 
 def with_reliability(scores: Scores, claims: ClaimedEdges, confirming: Predictor, test: Scans) -> Scores:

@@ -12,7 +12,8 @@ def pcc(predicted: np.ndarray, ages: np.ndarray) -> float | None:
     """Pearson correlation (Eq. 74), undefined where either side is constant."""
     if _constant(predicted) or _constant(ages):
         return None
-    return float(np.corrcoef(predicted, ages)[0, 1])
+    first, second = (each - each.mean() for each in np.array([predicted, ages], dtype=np.float64))
+    return min(1.0, max(-1.0, float(first @ second / (first @ first * (second @ second)) ** 0.5)))
 
 
 def within_site_r(predicted: np.ndarray, ages: np.ndarray, sites: np.ndarray) -> float | None:

@@ -6,7 +6,7 @@ import torch
 
 from model.edges import to_edges
 from model.predictors.network import Network
-from model.predictors.ridge import solve_ridge, tuned_ridge
+from model.predictors.ridge import Design, tuned_ridge
 from model.predictors.two_path import TwoPath, apply_link
 from model.scans import Scans
 from tools.analyses.association import design_matrix
@@ -29,9 +29,9 @@ def references(parent: Network, training: Scans, validation: Scans, test: Scans)
 def _ridge_with_link(linear: TwoPath, training: Scans, test: Scans) -> np.ndarray:
     """One ridge on all training subjects, with the transform, penalty and link of the parent's linear path."""
     mean, spread = linear.age_mean[0], linear.age_spread[0]
-    features, test_features = (to_edges(linear.encoder(scans.matrices)) for scans in (training, test))
+    design, test_features = Design.of(linear.encoder(training.matrices)), to_edges(linear.encoder(test.matrices))
     ages = (training.tensor(training.ages) - mean) / spread
-    weights, intercepts = solve_ridge(features, ages, torch.ones_like(ages[None]), linear.penalty[:1])
+    weights, intercepts = design.solve(ages, torch.ones_like(ages[None]), linear.penalty[:1])
     return (mean + spread * apply_link(weights @ test_features.T + intercepts, linear.link[:1]))[0].cpu().numpy()
 
 

@@ -13,8 +13,9 @@ from model.edges import edge_numbers, to_edges, to_matrices
 from model.errors import InputError, TrainingError
 from model.predictors.build import build_network, check_module, dump_weights, load_network
 from model.predictors.encoders import Tangent
+from model.predictors.nearby import predicting_near
 from model.predictors.network import Network
-from model.predictors.ridge import Curvature, solve_ridge
+from model.predictors.ridge import Curvature, Design, solve_ridge
 from model.predictors.two_path import apply_link, fit_link
 from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
@@ -149,10 +150,34 @@ def test_many_ridges_equal_scikit_learns():
         assert intercepts[problem].item() == pytest.approx(expected.intercept_, abs=1e-3)
 
 
-def test_the_curvature_inverts_the_ridge_hessian():
-    features = torch.randn(12, 20, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
-    hessian = torch.cov(features.T, correction=0) + 0.3 * torch.eye(20)
-    torch.testing.assert_close(Curvature.of(features, torch.tensor(0.3)).solve(hessian), torch.eye(20).double())
+@pytest.mark.parametrize("scans", [12, 30])
+def test_the_dual_and_the_primal_give_one_ridge_and_invert_its_hessian(scans):
+    edges = torch.randn(scans, 21, generator=torch.Generator().manual_seed(0), dtype=torch.float64) + 1
+    design, problem = Design.of(to_matrices(edges, 1)), (edges[:, 0] ** 2, edges[None, :, 1] > 0, edges.new_ones(1))
+    assert (design.mixing is None) == (scans > 21)
+    torch.testing.assert_close(design.solve(*problem), solve_ridge(edges, *problem))
+    hessian = torch.cov(edges.T, correction=0) + 0.3 * torch.eye(21)
+    torch.testing.assert_close(Curvature.of(design, torch.tensor(0.3)).solve(hessian), torch.eye(21).double())
+
+
+def test_a_training_scan_is_never_decomposed_again(monkeypatch):
+    data, decompose, counts = parent().data, Tangent._decompose, []
+    encoder, mixed = data.origin.encoder, torch.cat([data.validation.matrices[:2], data.training.matrices[[9, 3]]])
+    monkeypatch.setattr(Tangent, "_decompose", lambda self, some: counts.append(len(some)) or decompose(self, some))
+    features = encoder(mixed)
+    assert sum(counts) == 2
+    torch.testing.assert_close(encoder.inverse(features), mixed, rtol=0, atol=1e-4)
+
+
+def test_predictions_near_a_scan_are_the_real_ones(monkeypatch):
+    monkeypatch.setattr("model.predictors.nearby.FEWEST_REGIONS", 0)
+    network, scans = parent().network.clone(), parent().data.validation.matrices[:2]
+    network.emphasis.uniform_(-0.5, 0.5)
+    changes = torch.zeros(4, 1, 40, 40)
+    changes[1, 0, 3, 30], changes[2, 0, :5, 20:27], changes[3, 0, 0, 1:] = 0.02, -0.04, 0.02
+    matrices, predict = (scans + changes + changes.mT).flatten(0, 1), predicting_near(network, scans)
+    assert predict != network.predict
+    torch.testing.assert_close(predict(matrices), network.predict(matrices), rtol=0, atol=2e-4)
 
 
 def test_the_link_rises_and_follows_a_step():

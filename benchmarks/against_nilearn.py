@@ -1,0 +1,82 @@
+"""Whole runs beside a nilearn script, on one set of time series: `python -m benchmarks.against_nilearn [CASE ...]`."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+SCANS, TIME_POINTS = 224, 300
+TURNS = int(os.environ.get("TURNS", 3))
+
+
+class Case(NamedTuple):
+    regions: int
+    ours: tuple[str, ...]
+    folds: int = 0  # of the peer, which otherwise fits once
+
+
+CASES = {
+    "fit_200": Case(200, ("--loops", "0")),
+    "fit_400": Case(400, ("--loops", "0")),
+    "folds_200": Case(200, ("--loops", "0", "--folds", "5"), folds=5),
+    "loops_200": Case(200, ("--loops", "9", "--config", "practice.toml")),
+}
+
+
+def write_series(regions: int, folder: Path) -> None:
+    """A file of time series for each scan, drawn from the simulator's matrices."""
+    import numpy as np
+
+    from tools.simulate.cohort import simulate_cohort
+    from tools.simulate.settings import SimulationSettings
+
+    settings = SimulationSettings(people=SCANS, visits=1, regions=regions, split_by_site=False)
+    cohort, generator = simulate_cohort(settings, seed=0), np.random.default_rng(0)
+    folder.mkdir()
+    for subject, matrix in zip(cohort.scans["subject"], cohort.matrices, strict=True):
+        series = generator.standard_normal((TIME_POINTS, regions)) @ np.linalg.cholesky(matrix).T
+        np.save(folder / f"{subject}.npy", (series - series.mean(0)) / series.std(0))
+    cohort.scans.drop(columns="session").to_csv(folder / "scans.csv", index=False)
+    cohort.regions.to_csv(folder / "regions.csv", index=False)
+    (folder / "cohort.json").write_text(json.dumps({"format": 1, "invented": True}))
+
+
+def timed(scratch: Path, *arguments: object) -> tuple[float, float]:
+    """Wall and CPU seconds of a whole Python process."""
+    start = time.perf_counter()
+    command = subprocess.Popen([sys.executable, *map(str, arguments)], cwd=scratch, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(command.pid, 0)
+    assert status == 0, f"{arguments} failed"
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+
+
+def measure(case: Case, scratch: Path) -> dict[str, float]:
+    with ProcessPoolExecutor(1) as process:
+        process.submit(write_series, case.regions, scratch / "cohort").result()
+    (scratch / "practice.toml").write_text('[agent]\nliterature = "practice"')
+    os.environ["XAI_REFINE_CACHE"] = str(scratch / "cache")
+    ours = ("-m", "graph", "run", "--cohort", "cohort", "--layout", "time-by-region", *case.ours)
+    peer = (Path(__file__).with_name("nilearn_peer.py").resolve(), "cohort", case.folds)
+    turns = [(*timed(scratch, *ours, "--out", f"run-{turn}"), *timed(scratch, *peer)) for turn in range(TURNS)]
+    medians = map(statistics.median, zip(*turns, strict=True))
+    return dict(zip(("ours_s", "ours_cpu_s", "peer_s", "peer_cpu_s"), medians, strict=True))
+
+
+if __name__ == "__main__":
+    results = {}
+    for name in sys.argv[1:] or CASES:
+        with TemporaryDirectory() as scratch:
+            results[name] = found = measure(CASES[name], Path(scratch))
+        print(
+            f"{name:<12} ours {found['ours_s']:6.1f} s ({found['ours_cpu_s']:.1f} CPU)   nilearn {found['peer_s']:6.1f} s "
+            f"({found['peer_cpu_s']:.1f} CPU)   {found['peer_s'] / found['ours_s']:4.1f} times",
+            flush=True,
+        )
+    Path("runs").mkdir(exist_ok=True)
+    Path("runs/bench-nilearn.json").write_text(json.dumps(results, indent=2) + "\n")
