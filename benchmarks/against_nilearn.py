@@ -73,10 +73,8 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or CASES:
         with TemporaryDirectory() as scratch:
             results[name] = found = measure(CASES[name], Path(scratch))
-        print(
-            f"{name:<12} ours {found['ours_s']:6.1f} s ({found['ours_cpu_s']:.1f} CPU)   nilearn {found['peer_s']:6.1f} s "
-            f"({found['peer_cpu_s']:.1f} CPU)   {found['peer_s'] / found['ours_s']:4.1f} times",
-            flush=True,
-        )
+        ours, ours_cpu, peer, peer_cpu = found.values()
+        sides = f"ours {ours:6.1f} s ({ours_cpu:.1f} CPU)   nilearn {peer:6.1f} s ({peer_cpu:.1f} CPU)"
+        print(f"{name:<12} {sides}   {peer / ours:4.1f} times", flush=True)
     Path("runs").mkdir(exist_ok=True)
     Path("runs/bench-nilearn.json").write_text(json.dumps(results, indent=2) + "\n")

@@ -22,7 +22,9 @@ FEWEST_SCANS, FEWEST_PREDICTED = 3, 8
 
 def mean_matrix(training: Cohort, device: str = "cpu") -> Tensor:
     """The mean training matrix. It fills missing edges and is the baseline of attributions."""
-    return torch.from_numpy(training.matrices).nanmean(0).nan_to_num().to(device)
+    matrices = torch.from_numpy(training.matrices)
+    mean = matrices.sum(0) / len(matrices)  # `nanmean` copies all the matrices, so it waits until it is needed
+    return (matrices.nanmean(0).nan_to_num() if mean.isnan().any() else mean).to(device)
 
 
 @dataclass(frozen=True, eq=False)
