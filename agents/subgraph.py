@@ -23,11 +23,10 @@ from tools.literature.recording import Manifest
 from tools.literature.scope import OTHER_AGES, corrected, scope_mismatch
 from tools.literature.validation import caution
 from tools.literature.validation import validate as validate_papers
-from tools.records.inquiry import Attempt, Candidate, Gate, Inquiry, Part, Reading, Search
+from tools.records.inquiry import SCREENED, UNREAD, Attempt, Candidate, Gate, Inquiry, Part, Reading, Search
 from tools.records.knowledge import Evidence, Finding, KnowledgeRecord, Paper, StudyScope, Topic
 
 NODES_PER_ATTEMPT = 5
-UNREAD = "the reader gave no usable answer"
 
 
 @dataclass(frozen=True)
@@ -130,7 +129,7 @@ def assess_scope(state: State, runtime: Runtime[Services]) -> None:
         if paper not in studies:
             studies[paper] = corrected(reading.scope, paper)
         work.studies[paper.pmid] = study = studies[paper]
-        unread = UNREAD if reading.failed else reading.screened and f"screened out unread: {reading.screened}"
+        unread = UNREAD if reading.failed else reading.screened and f"{SCREENED}: {reading.screened}"
         if reason := unread or runtime.context.steps.scope(work.topic, study, None):
             work.dropped[paper.pmid] = ("scope", reason)
 

@@ -39,9 +39,11 @@ from tools.records.summary import Summary
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from agents.readers.score import Score
     from graph.launch import Reviewer
+    from graph.report.contents import Contents
     from graph.runs.folds import FoldsSummary
     from graph.runs.predictions.new import Prediction
     from graph.studies.table import Table
@@ -79,6 +81,42 @@ class Run:
         from graph.runs.predictions.files import read_findings
 
         return read_findings(RunFolder(Path(self)))
+
+    @property
+    def networks(self) -> pd.DataFrame:
+        """A row for each family of connections, the largest effect on predicted age first, beside its evidence."""
+        from graph.report.networks import checks, network_table, rows
+
+        run = self._contents()
+        return network_table(run, rows(run, checks(run)))
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """A row for each pair of regions, with its effect on predicted age and its importance."""
+        from graph.report.networks import edge_table
+
+        return edge_table(self._contents())
+
+    @property
+    def evidence(self) -> pd.DataFrame:
+        """A row for each finding, with its source, its quote and the answer that it is part of."""
+        from graph.report.references import evidence_table
+
+        return evidence_table(self._contents())
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """The report's figures, by name, such as `networks`, `brain` and `response`."""
+        from graph.report.figures.catalogue import draw_figures
+        from graph.report.networks import checks, rows
+
+        run = self._contents()
+        return draw_figures(run, rows(run, checks(run)))
+
+    def _contents(self) -> Contents:
+        from graph.report.contents import Contents
+
+        return Contents.open(Path(self))
 
     @property
     def confounds(self) -> pd.DataFrame:
@@ -337,16 +375,10 @@ def trace(run: Location, record: str | None = None) -> pd.DataFrame | Trace:
 
 
 def report(run: Location) -> Path:
-    """Write the report and the exports of a run, finished or not, or of finished folds. Returns report.html's path."""
-    if (Path(run) / "folds.json").is_file():
-        from graph.report.folds import write_folds_report
-        from graph.runs.folds import FoldsFolder
-
-        return write_folds_report(FoldsFolder(Path(run)))
-    folder = RunFolder.open(Path(run))
+    """Write the report and the exports of a run or a set of folds, finished or not. Returns report.html's path."""
     from graph.report.write import write_report
 
-    return write_report(folder)
+    return write_report(Path(run))
 
 
 @with_options(literature_options, "agent")

@@ -20,7 +20,7 @@ from graph.context import Context, Progress, no_progress
 from graph.loop import STEPS_PER_LOOP, build_loop
 from graph.nodes.evaluate import evaluate_on
 from graph.nodes.report import report_on
-from graph.report.folds import write_folds_report
+from graph.report.write import write_report
 from graph.runs.folder import DECISIONS, RunFolder
 from graph.runs.folds import POOLED, FoldsFolder, pool
 from graph.runs.inputs import check_literature, describe, input_hashes, read_cohort
@@ -99,7 +99,7 @@ class Launcher:
                 check_inputs(folder, fold.manifest.inputs)
             if not folder.has(POOLED):
                 pool(folder)
-            write_folds_report(folder)
+            write_report(folder.path)
         except BaseException as error:
             if folder.fold(0).has("run.json"):
                 error.__notes__ = [f"Finished work is kept. To go on: {resume_command(folder)}"]

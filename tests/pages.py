@@ -2,12 +2,13 @@
 
 import base64
 import gzip
+import html
 import json
 import re
 from dataclasses import replace
 
 from graph.report.contents import Contents
-from graph.report.phrases import papers
+from graph.report.phrases import backing
 from tools.records.inquiry import Inquiry
 from tools.records.knowledge import Paper
 from tools.records.revision import LoopRecord
@@ -26,10 +27,16 @@ def visible(page):
     return re.sub(r'<(script|style)\b.*?</\1>|src="data:[^"]*"', "", page.decode(), flags=re.S)
 
 
+def first_screen(page):
+    """Its text, on one line."""
+    section = re.search(r'<section class="hero".*?</section>', page.decode(), flags=re.S)[0]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", section)).split())
+
+
 def with_markup(folder):
     """The run, with markup for every title, quote, reason, query and label, and one numeric id among its papers."""
     run = Contents.of(folder)
-    cited = f'"{papers(run.changes[0].known)[0]}"'
+    cited = f'"{backing(run.changes[0].known).agreeing[0]}"'
 
     def marked(record, form):
         text = record.model_dump_json().replace(cited, f'"{PMID}"')
@@ -40,19 +47,26 @@ def with_markup(folder):
     return replace(
         run,
         name=MARKUP,
-        records=[*records, records[0].having(id="1-disagree").closed("cohort_disagrees", MARKUP)],
+        records=[
+            *records,
+            marked(run.changes[0], LoopRecord).having(id="1-disagree", gate=None).closed("cohort_disagrees", MARKUP),
+        ],
         inquiries=[marked(inquiry, Inquiry) for inquiry in run.inquiries],
         papers={paper.pmid: paper for paper in (marked(paper, Paper) for paper in run.papers.values())},
     )
 
 
 def nine_loops(folder):
-    """The first loop nine times over, each with 1,200 records."""
+    """The first loop nine times over, each with 1,700 records."""
     run = Contents.of(folder)
     first = [record for record in run.records if record.loop == 1]
     rest = [record for record in first if not record.gate]
-    filled = [*first, *rest * 2][:1200]
-    records = [each.having(id=f"{loop}-{k:08x}", loop=loop) for loop in range(1, 10) for k, each in enumerate(filled)]
+    filled = [*first, *rest * 2][:1700]
+    records = [
+        each.having(id=f"{loop}-{k:08x}", loop=loop, outcome=each.outcome.replace("promoted", "rejected"))
+        for loop in range(1, 10)
+        for k, each in enumerate(filled)
+    ]
     loops = [run.loops[0].model_copy(update={"loop": loop}) for loop in range(1, 10)]
     summary = run.summary.model_copy(update={"loops": tuple(loops), "selected_loop": 9})
     return replace(run, records=records, loops=loops, summary=summary)

@@ -124,7 +124,7 @@ class Line(BaseModel):
 
 
 class FindingsFile(AuditedReader):
-    """A paper that the file omits has no findings, and a finding whose quote is not in the paper is rejected."""
+    """A paper that the file omits is not read, and a finding whose quote is not in the paper is rejected."""
 
     precision = 0.95  # an assumption: people err too
 
@@ -185,12 +185,14 @@ class FindingsFile(AuditedReader):
 
     def read(self, paper: Paper, part: Part) -> Reading:
         names = [name for name in _ids(paper) if name in self._lines]
-        if names and self._unread.issuperset(names):
+        if not names:
+            return Reading(screened="it is not in the findings file")
+        if self._unread.issuperset(names):
             return Reading(failed=True)
         lines = [line for name in names for line in self._lines[name]]
         stated = [finding for line in lines for finding in line.findings]
         if part == "scope":
-            return Reading(scope=_scope(stated, lines[0].why_none if lines else None))
+            return Reading(scope=_scope(stated, lines[0].why_none))
         located_quotes = [(finding, sentences_holding(finding.quote, paper)) for finding in stated]
         return Reading(
             findings=tuple(_finding(finding, numbers) for finding, numbers in located_quotes if numbers),

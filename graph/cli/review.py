@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
@@ -70,14 +70,17 @@ def check_decisions(path: Path, reviews: Mapping[str, Review], records: Sequence
             raise InputError(f"{path}: {name} does not rest on {unknown[0]}. Expected one of {', '.join(cited)}.")
 
 
-def decisions_form(records: Sequence[LoopRecord], reviews: Mapping[str, Review]) -> str:
-    return "\n".join([_HEAD, *(line for each in records for line in _entry(each, reviews.get(each.id, Review())))])
+def decisions_form(
+    records: Sequence[LoopRecord], reviews: Mapping[str, Review], age_spread: float | None = None
+) -> str:
+    entries = (_entry(record, reviews.get(record.id, Review()), age_spread) for record in records)
+    return "\n".join([_HEAD, *chain.from_iterable(entries)])
 
 
-def _entry(record: LoopRecord, review: Review) -> Iterator[str]:
-    lines = [phrases.title(record), record.known.question, f"Evidence: {phrases.verdict(record)}"]
+def _entry(record: LoopRecord, review: Review, age_spread: float | None) -> Iterator[str]:
+    lines = [phrases.title(record), record.known.question, phrases.sentence(phrases.evidence_says(record.known))]
     lines += [f"  {item.pmid} ({item.year or item.kind}): {phrases.quoted(item)}" for item in record.known.evidence]
-    lines += [line for _, told in story.after_literature(record) for line in told]
+    lines += [line for _, told in story.after_literature(record, age_spread) for line in told]
     yield from (f"# {' '.join(plain(line).plain.splitlines())}" for line in lines)
     yield f"[revisions.{_toml(record.id)}]"
     yield f"decision = {_toml(review.decision or '')}"
@@ -102,21 +105,24 @@ class Asker:
         path, self.given = self.given or folder.path / DECISIONS, None
         reviews = read_decisions(path) if path.exists() else {}
         check_decisions(path, reviews, records)
+        age_spread = folder.manifest.age_spread if folder.has("run.json") else None
         with suppress(EOFError, KeyboardInterrupt):
             for number, record in enumerate(records, 1):
                 if _settled(reviews, records):
                     break
                 if not reviews.get(record.id, Review()).decision:
-                    _show(record, f"Revision {number} of {len(records)} in loop {record.loop}")
+                    _show(record, f"Revision {number} of {len(records)} in loop {record.loop}", age_spread)
                     if (answer := _ask(record)) is None:
                         break
                     reviews[record.id] = answer
         if _settled(reviews, records):
             # The form must not be used twice, but a kill before the next checkpoint must not lose its answers.
-            folder.write_bytes(_next_kept_form(folder, records[0].loop), decisions_form(records, reviews).encode())
+            folder.write_bytes(
+                _next_kept_form(folder, records[0].loop), decisions_form(records, reviews, age_spread).encode()
+            )
             (folder.path / DECISIONS).unlink(missing_ok=True)
             return reviews
-        folder.write_bytes(DECISIONS, decisions_form(records, reviews).encode())
+        folder.write_bytes(DECISIONS, decisions_form(records, reviews, age_spread).encode())
         return None
 
 
@@ -132,11 +138,11 @@ def _settled(reviews: Mapping[str, Review], records: Sequence[LoopRecord]) -> bo
     return all(answer.decision for answer in answers) or any(answer.vetoed_papers for answer in answers)
 
 
-def _show(record: LoopRecord, place: str) -> None:
+def _show(record: LoopRecord, place: str, age_spread: float | None) -> None:
     console.rule(plain(place))
     console.print(plain(f"{record.id}  {phrases.title(record)}\n", "bold"))
     console.print(knowledge_view(record.known))
-    for heading, lines in (*story.before_literature(record), *story.after_literature(record)):
+    for heading, lines in (*story.before_literature(record, age_spread), *story.after_literature(record, age_spread)):
         console.print(plain(f"\n{heading}", "bold underline"))
         console.print(plain("\n".join(lines)))
 

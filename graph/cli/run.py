@@ -51,14 +51,12 @@ def run(
             reviewer=Asker(decisions),
             **options,
         )
-    from graph.cli.views.predictions import closing_view
-
     folder = RunFolder(ran.path)
     if folder.has(DECISIONS):
         where = f"Paused for your review. Fill in {folder.path / DECISIONS}, or answer at the terminal, with:"
         console.print(plain(f"\n{where}\n{resume_command(folder)}"), soft_wrap=True)
     else:
-        console.print(closing_view(folder))
+        _print_summary(folder.path)
 
 
 @takes(model_options, run_options)
@@ -71,9 +69,14 @@ def explain(
     """Explain a model that you trained, and check it against evidence and confounds. Nothing is retrained."""
     with stopping_at_ctrl_c():
         ran = api.explain(model, cohort, out=out, **options)
-    from graph.cli.views.predictions import closing_view
+    _print_summary(ran.path)
 
-    console.print(closing_view(RunFolder(ran.path)))
+
+def _print_summary(path: Path) -> None:
+    from graph.cli.views.summary import summary_view
+    from graph.report.contents import Contents
+
+    console.print(summary_view(Contents.open(path)))
 
 
 def _check_decisions(decisions: Path, resume: Path | None) -> None:

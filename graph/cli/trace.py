@@ -10,11 +10,12 @@ import typer
 from graph.cli.options import AsJson
 from graph.cli.views.inquiry import inquiry_view, knowledge_view
 from graph.report import phrases, story
+from graph.report.search import search_names, subjects_of, words
 from graph.runs.folder import RunFolder
 from graph.runs.messages import console, plain
 from graph.runs.traces import Trace, listing, trace_record
 from graph.settings import INVENTED
-from tools.records.explanation import title_of
+from tools.records.explanation import Variable, title_of
 from tools.records.revision import Outcome
 
 LISTED = ("id", "outcome", "variable", "reason")  # keeping whole records makes the garbage collector the main cost
@@ -25,7 +26,9 @@ def trace(
     record: Annotated[str | None, typer.Argument(help="The id of one record.", metavar="RECORD")] = None,
     loop: Annotated[int | None, typer.Option(help="List only this loop.", metavar="N")] = None,
     outcome: Annotated[Outcome | None, typer.Option(help="List only this outcome.", metavar="NAME")] = None,
-    find: Annotated[str, typer.Option(help="List only records whose title has this text.", metavar="TEXT")] = "",
+    find: Annotated[
+        str, typer.Option(help="List only a network, a region, or titles with this text.", metavar="TEXT")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """List a run's records, each with its outcome and the reason, or tell one record's whole story."""
@@ -34,12 +37,19 @@ def trace(
         console.print(plain(INVENTED, "yellow"))
     if record:
         told = trace_record(folder, record)
-        typer.echo(json.dumps(told.as_json(), indent=2)) if as_json else _print_story(told)
+        typer.echo(json.dumps(told.as_json(), indent=2)) if as_json else _print_story(told, folder.manifest.age_spread)
         return
+    subjects = set(search_names(folder.manifest.regions).get(words(find), ()))
+
+    def is_found(row: dict[str, Any]) -> bool:
+        if subjects:
+            return not subjects.isdisjoint(subjects_of(Variable(**row["variable"])))
+        return find.lower() in _title(row).lower()
+
     rows = [
         row if as_json else {name: row[name] for name in LISTED}
         for row in listing(folder, loop)
-        if outcome in (None, row["outcome"]) and find.lower() in _title(row).lower()
+        if outcome in (None, row["outcome"]) and is_found(row)
     ]
     typer.echo(json.dumps(rows)) if as_json else _print_listing(rows)
 
@@ -57,14 +67,14 @@ def _print_listing(rows: list[dict[str, Any]]) -> None:
     console.print(plain("Narrow the list with --outcome, --loop or --find. Give an id for its story.", "dim"))
 
 
-def _print_story(told: Trace) -> None:
+def _print_story(told: Trace, age_spread: float | None) -> None:
     record = told.record
     console.print(plain(f"{record.id}  {phrases.title(record)}", "bold"))
-    _print_sections(list(story.before_literature(record)))
+    _print_sections(list(story.before_literature(record, age_spread)))
     if record.knowledge:
         console.print(plain("\nWhat the evidence says", "bold underline"))
         console.print(inquiry_view(told.inquiry, told.readings) if told.inquiry else knowledge_view(record.knowledge))
-    _print_sections([*story.after_literature(record), ("Outcome", [f"{record.outcome}: {record.reason}"])])
+    _print_sections([*story.after_literature(record, age_spread), ("Outcome", [f"{record.outcome}: {record.reason}"])])
 
 
 def _print_sections(sections: list[story.Section]) -> None:

@@ -6,7 +6,8 @@ from langgraph.runtime import Runtime
 
 from graph.context import Context
 from graph.report.maps import EdgeMaps, write_maps
-from graph.runs.folder import stage_file, weights_file
+from graph.report.networks import SHOWN
+from graph.runs.folder import RESULT_EXPLAINED, stage_file, weights_file
 from graph.runs.migrations import FORMAT
 from graph.runs.predictions.files import BASELINES
 from graph.runs.spreadsheet import to_tsv
@@ -20,6 +21,7 @@ from tools.evaluate.chance import baseless_reversals, halves_of, refitted, with_
 from tools.evaluate.explanations import attributed
 from tools.evaluate.final import SeedGroups, evaluate
 from tools.evaluate.references import references
+from tools.explain.discover import measure_all
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import is_finite, require_finite, sham_of
 from tools.realise.stopping import selected_loop
@@ -54,7 +56,13 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
     if run.settings.refine and state.stop_reason != "no_signal":
         with run.progress("Trying the gate on revisions with no evidence", None):
             trials = null_trials(run)
-    write_maps(run.folder, EdgeMaps(parent.mean(0), refined.mean(0), evidence.scores if evidence else None))
+    result = run.model(selected).training
+    by_edge = result.response() * result.offsets.std(0).cpu().numpy()
+    scores = evidence.scores if evidence else None
+    write_maps(run.folder, EdgeMaps(parent.mean(0), refined.mean(0), scores, by_edge.mean(0), by_edge.std(0, ddof=1)))
+    if selected == len(state.history) and state.stop_reason != "no_signal":  # no loop has explained this model
+        shown = measure_all(result, selected + 1, lambda each: each.analysis in SHOWN and each.edge is None)
+        run.folder.write_lines(RESULT_EXPLAINED, shown)
     baselines = test.scans[["subject"]].assign(**{name: values[0] for name, values in simple.items()})
     run.folder.write_bytes(BASELINES, to_tsv(baselines))
     summary = Summary(

@@ -22,5 +22,5 @@ def report_on(cohort: Cohort, split: Split, state: State, runtime: Runtime[Conte
     elif run.user_model:  # as it came, all of its members are new to the same people
         left_out = np.broadcast_to(left_out.any(0), left_out.shape)
     OwnPredictions.of(run.folder, cohort, split, parent, refined, left_out).write(run.folder, cohort)
-    write_report(run.folder)
+    write_report(run.folder.path)
     return {}

@@ -1,36 +1,40 @@
 """The data of the record browser. An answer, an inquiry or a paper is stored once, and records point at it."""
 
+from collections.abc import Collection
 from typing import Any
 
 from graph.report import phrases, story
 from graph.report.contents import Contents
-from graph.report.funnel import LABELS
-from tools.analyses.catalogue import CATALOGUE
+from graph.report.counts import LABELS, fate
+from graph.report.measures import MOST_ENTRIES, Scale
+from graph.report.search import search_names, subjects_of
 from tools.records.admissible import Interval, Null, Signed
-from tools.records.explanation import analysis_name
+from tools.records.explanation import Relation, analysis_name
 from tools.records.inquiry import Attempt, Candidate
 from tools.records.knowledge import Evidence, KnowledgeRecord
 from tools.records.revision import LoopRecord, Movement
 
 Json = dict[str, Any]
 
-_MOST_ENTRIES = 10  # a longer relation has an entry for each region or edge, in no order that a line could show
 
-
-def stories(run: Contents) -> Json:
-    """Records come furthest first, which is the order in which people want them."""
-    answers = _numbered([record.knowledge for record in run.records if record.knowledge])
-    inquiries = {inquiry.knowledge.topic: inquiry for inquiry in run.inquiries}
-    cited = [paper for inquiry in run.inquiries for paper in inquiry.candidates]
-    topics, papers = _numbered([answer.topic for answer in answers]), {paper.pmid: paper for paper in cited}
-    order = {outcome: -place for place, outcome in enumerate(LABELS)}
+def stories(run: Contents, linked: Collection[str | None]) -> Json:
+    """A set of folds brings only the records that have an answer from the evidence, and those that are `linked`."""
+    records = [
+        (part, record)
+        for part in run.parts
+        for record in part.records
+        if not run.folds or record.admissible or part.prefix + record.id in linked
+    ]
+    records.sort(key=lambda each: each[1].id.partition("-")[2])  # a variable's records compress well side by side
+    answers = _numbered([record.knowledge for _, record in records if record.knowledge])
+    topics = _numbered([answer.topic for answer in answers])
+    inquiries = {inquiry.knowledge.topic: inquiry for part in run.parts for inquiry in part.inquiries}
+    papers = {paper.pmid: paper for topic in topics for paper in inquiries[topic].candidates}
     return {
         "outcomes": dict(reversed(LABELS.items())),
-        "meanings": {analysis_name(name): each.meaning for name, each in CATALOGUE.items() if each.meaning},
-        "records": [
-            _record(record, run) | {"answer": answers.get(record.knowledge)}
-            for record in sorted(run.records, key=lambda record: (order[record.outcome], record.loop))
-        ],
+        "statuses": phrases.STATUSES,
+        "names": search_names(run.manifest.regions),
+        "records": [_record(record, part) | {"answer": answers.get(record.knowledge)} for part, record in records],
         "answers": [_answer(answer) | {"searches": topics[answer.topic]} for answer in answers],
         "searches": [[_search(attempt, run) for attempt in inquiries[topic].attempts] for topic in topics],
         "papers": {pmid: citation(pmid, paper.title, paper.year) for pmid, paper in papers.items()},
@@ -50,48 +54,54 @@ def _numbered(values: list[Any]) -> dict[Any, int]:
 
 
 def _record(record: LoopRecord, run: Contents) -> Json:
-    overruled = run.overruled(record) if record.outcome == "promoted" else None
+    overruled, spread = run.overruled(record) if record.outcome == "promoted" else None, run.manifest.age_spread
     return {
-        "id": record.id,
+        "id": run.prefix + record.id,
         "loop": record.loop,
+        "variable": record.variable.id,
         "title": phrases.title(record),
         "analysis": analysis_name(record.variable.analysis),
-        "outcome": record.outcome,
+        "about": subjects_of(record.variable),
+        "vetoed": " ".join(map(phrases.source, record.review.vetoed_papers)) if record.review else "",
+        "outcome": fate(record),
         "reason": " ".join(filter(None, (record.reason, overruled))),
-        "before": list(story.before_literature(record)),
-        "after": list(story.after_literature(record)),
-        "drawings": _drawings(record),
+        "before": list(story.before_literature(record, spread)),
+        "after": list(story.after_literature(record, spread)),
+        "drawings": _drawings(record, Scale.of(record.variable, spread).factor),
     }
 
 
-def _drawings(record: LoopRecord) -> Json:
+def _drawings(record: LoopRecord, factor: float) -> Json:
     """By section. A drawing has rows of relations: points on a number line, or profiles where they are vectors."""
+    allowed = [None if end is None else end * factor for end in _bounds(record)] or None
+
+    def row(label: str, colour: str, *relations: Relation | None) -> list[Any]:
+        return [label, colour, [[float(f"{value * factor:.3g}") for value in each] for each in relations if each]]
+
+    def movement(moved: Movement) -> Json:
+        rows = (
+            row("Before", "parent", moved.parent),
+            row("No revision", "sham", moved.sham),
+            row("Revised", "refined", moved.revised),
+        )
+        return {"rows": rows, "allowed": allowed}
+
     drawings: Json = {}
-    if record.explanation and len(record.explanation.relation) <= _MOST_ENTRIES:
-        seeds = [relation for relation in record.explanation.by_seed if relation]
-        rows = [["Each seed", "parent", seeds], ["All seeds", "ink", [record.explanation.relation]]]
-        drawings["What the model does"] = {"rows": rows}
-    allowed = _bounds(record)
+    if (found := record.explanation) and len(found.relation) <= MOST_ENTRIES:
+        drawings[story.DOES] = {
+            "rows": [row("Each seed", "parent", *found.by_seed), row("All seeds", "ink", found.relation)]
+        }
     if record.projection:
-        rows = [["Now", "parent", [record.aligned.relation]], ["Nearest", "refined", [record.projection.target]]]
-        drawings["Revision"] = {"rows": rows, "allowed": allowed}
+        rows = [row("Now", "parent", record.aligned.relation), row("Nearest", "refined", record.projection.target)]
+        drawings[story.REVISION] = {"rows": rows, "allowed": allowed}
     if record.probe and record.probe.trials and (moved := (record.probe.chosen or record.probe.trials[-1]).movement):
-        drawings["Probe"] = {"rows": _movement(moved), "allowed": allowed}
-    for target in record.gate.targets if record.gate else ():
-        if target.record == record.id:
-            drawings["Gate"] = {"rows": _movement(target.movement), "allowed": allowed}
+        drawings[story.PROBE] = movement(moved)
+    if moved := phrases.movement(record):
+        drawings[story.GATE] = movement(moved)
     return drawings
 
 
-def _movement(moved: Movement) -> list[Any]:
-    return [
-        ["Parent", "parent", [moved.parent]],
-        ["Sham", "sham", [moved.sham]],
-        ["Revised", "refined", [moved.revised]],
-    ]
-
-
-def _bounds(record: LoopRecord) -> tuple[float | None, float | None] | None:
+def _bounds(record: LoopRecord) -> tuple[float | None, ...]:
     """The admissible stretch of the number line, with None for no end."""
     match allowed := record.admissible:
         case Signed():
@@ -100,14 +110,14 @@ def _bounds(record: LoopRecord) -> tuple[float | None, float | None] | None:
             return allowed.low, allowed.high
         case Null():
             return -allowed.bound, allowed.bound
-    return None
+    return ()
 
 
 def _answer(known: KnowledgeRecord) -> Json:
     return {
         "question": known.question,
         "status": known.status,
-        "direction": known.direction,
+        "label": phrases.answer(known),
         "reason": known.reason,
         "scope": f"Confidence {known.confidence:.2f}; {phrases.scope(known.scope)}." if known.scope else "",
         "evidence": [quotation(item) for item in known.evidence],

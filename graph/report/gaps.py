@@ -7,40 +7,53 @@ from tools.records.gaps import Effect, Estimate, GapFindings, GroupComparison, P
 from tools.records.summary import Scores
 
 ALPHA = 0.05
-CONFOUNDS = {"site": ("Site", "site_only"), "mean_fd": ("Motion", "motion_only")}
+CONFOUNDS = {"site": ("site", "site_only"), "mean_fd": ("motion", "motion_only")}
 
 
-def confound_sentences(findings: GapFindings, scores: Mapping[str, Scores]) -> Iterator[str]:
-    """`scores` are those on the test split, or pooled over folds."""
-    if (model := scores.get("refined")) and model.within_site_r is not None:
+def confound_sentences(findings: GapFindings | None, scores: Mapping[str, Scores]) -> Iterator[str]:
+    """`scores` are those on the test split, or pooled over folds. A run with distorted gaps has no `findings`."""
+    if (model := scores["refined"]).within_site_r is not None:
         yield (
-            f"Within sites, predicted age correlates {model.within_site_r:.2f} with age "
-            f"(95%: {interval(model.within_site_r_interval)}), against {model.pcc or 0:.2f} over all sites."
+            f"Within sites, predicted age correlates {model.within_site_r:z.2f} with true age "
+            f"(95%: {interval(model.within_site_r_interval)}), against {model.pcc or 0:z.2f} over all sites."
         )
+    shares = {confound.name: confound for confound in findings.confounds} if findings else {}
+    for column, (label, baseline) in CONFOUNDS.items():
+        parts = []
+        if baseline in scores:
+            parts.append(f"alone predicts age with an error of {scores[baseline].mae:.2f} years")
+        if found := shares.get(column):
+            gap = (
+                "the uncorrected brain-age gap (predicted minus true age)"
+                if column == next(iter(shares))
+                else "that gap"
+            )
+            parts.append(f"explains {found.share:.0%} of {gap}, {p_value(found.p)}")
+        if parts:
+            yield f"{label.capitalize()} {', and '.join(parts)}."
+
+
+def finding_sentences(findings: GapFindings) -> Iterator[str]:
     for confound in findings.confounds:
-        label, baseline = CONFOUNDS[confound.name]
-        alone = (
-            f"predicts age with an MAE of {scores[baseline].mae:.2f} years on its own, and "
-            if baseline in scores
-            else ""
-        )
         pairs = "; ".join(f"{each.pair} ({each.share:.0%})" for each in confound.families[:3])
         yield (
-            f"{label} {alone}explains {confound.share:.0%} of the uncorrected gap in {confound.people} people "
-            f"({p_value(confound.p)})." + (f" It is carried most by: {pairs}." if pairs else "")
+            f"{CONFOUNDS[confound.name][0].capitalize()} explains {confound.share:.0%} of the uncorrected gap in "
+            f"{confound.people} people ({p_value(confound.p)})."
+            + (f" It is carried most by: {pairs}." if pairs else "")
         )
     if findings.sensitivity:
         yield sensitivity_sentence(findings.sensitivity)
+    yield from visit_sentences(findings)
 
 
-def visit_sentences(findings: GapFindings) -> Iterator[str]:
-    for each in findings.visits:
+def visit_sentences(findings: GapFindings | None) -> Iterator[str]:
+    for each in findings.visits if findings else ():
         found = {
             "Test-retest reliability of the corrected gap (ICC)": each.reliability,
             "Its change, in years a year": each.gap_change,
             "Change in brain age, in years a year": each.mean_change,
             "Share who look older at the next visit": each.temporal_direction,
-            "MAE of the change, in years": each.change_error,
+            "Mean absolute error of the change, in years": each.change_error,
         }
         yield (
             f"Repeat scans{f' in {each.group}' if each.group else ''}: {each.pairs} pairs of {each.people} people, "

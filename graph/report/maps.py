@@ -1,6 +1,7 @@
 """What a run keeps of each edge for the report's pictures, which must not need the cohort or a model."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,23 @@ class EdgeMaps(NamedTuple):
     parent: np.ndarray
     refined: np.ndarray
     evidence: np.ndarray | None = None  # from -1 to 1 (Eq. 92)
+    response: np.ndarray | None = None  # of the refined model, in years for one standard deviation of the edge
+    response_spread: np.ndarray | None = None  # its standard deviation over seeds
+
+    @classmethod
+    def mean(cls, folds: Sequence["EdgeMaps"]) -> "EdgeMaps | None":
+        """The spread is then that over all the folds' seeds."""
+        if not folds:
+            return None
+        kept = {
+            name: np.array(own)
+            for name, *own in zip(cls._fields, *folds, strict=True)
+            if all(each is not None for each in own)
+        }
+        means = {name: values.mean(0) for name, values in kept.items()}
+        if "response" in kept:
+            means["response_spread"] = np.sqrt(np.square(kept["response_spread"]).mean(0) + kept["response"].var(0))
+        return cls(**means)
 
 
 def write_maps(folder: RunFolder, maps: EdgeMaps) -> None:

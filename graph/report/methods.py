@@ -1,142 +1,251 @@
-"""A methods paragraph, filled in from what the run was set to do and what it did."""
+"""The methods, filled in from what the run was set to do and what it did."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import get_args
 
-from agents.settings import NO_PAPERS, PUBMED
-from graph.report import phrases
+from agents.settings import NO_PAPERS, PMC, PUBMED
+from graph.report import counts, gaps, phrases
+from graph.report.answers import change_lines, comparisons
 from graph.report.contents import Contents
-from graph.report.phrases import counted, interval
+from graph.report.phrases import counted, interval, listed
 from graph.settings import INVENTED
-from tools.records.knowledge import SourceKind
 
 ARCHITECTURES = {
-    "auto": "a tangent-space ridge path, with a TransformerConv graph path if a short trial favoured one",
-    "linear": "a tangent-space ridge regression under a rising output link",
+    "auto": "a tangent-space ridge regression, with a TransformerConv graph path where a short trial favoured one",
+    "linear": "a tangent-space ridge regression under a monotonic output link",
     "two_path": "a tangent-space ridge path beside a TransformerConv graph path",
     "paper": "a two-layer TransformerConv graph network",
 }
 
 
 def methods(run: Contents) -> str:
-    parts = [INVENTED] * run.manifest.invented + list(_model(run))
-    if run.inquiries:
-        parts += [*_literature(run), *(_revision(run) if run.manifest.settings.refine else ())]
-    return " ".join([*parts, *_result(run), phrases.RESEARCH_ONLY])
+    """A paragraph each for the model, the evidence, the revisions, the result and the gaps."""
+    parts = [[INVENTED] * run.manifest.invented, _model(run), _evidence(run), _revision(run), _result(run), _gaps(run)]
+    return "\n\n".join(filter(None, (*map(" ".join, parts), phrases.RESEARCH_ONLY)))
 
 
 def _model(run: Contents) -> Iterator[str]:
     manifest, settings = run.manifest, run.manifest.settings
-    model, people = settings.model, manifest.subjects
-    if trial := run.summary and run.summary.graph_trial:
-        model = model.with_graph(trial.kept)
-    predictor = f"the module {PurePath(model.module).name}" if model.module else ARCHITECTURES[model.architecture]
+    model, people, split = settings.model, manifest.subjects, settings.split
     yield (
         f"Age was predicted from resting-state functional connectivity among {len(manifest.regions)} regions with "
-        f"XAI-Refine {manifest.versions['xai-refine']} (method: Qiao et al., arXiv:2609.09388)."
+        f"XAI-Refine {manifest.versions['xai-refine']} (method: Qiao et al., arXiv:2609.09388; random seed "
+        f"{settings.seed})."
+    )
+    first, by_site = "discovery" if model.user else "training", " by site" * (split.by == "site")
+    sets = (
+        f"{first} ({people['discovery' if model.user else 'train']}), validation ({people['validation']}) and test "
+        f"({people['test']}) sets"
     )
     if model.user:
         yield model.user.describe()
+    if run.folds:
         yield (
-            f"The people whom it had not seen were split into discovery ({people['discovery']}), validation "
-            f"({people['validation']}) and test ({people['test']}) sets, and the random seed was {settings.seed}."
+            f"The {people['train'] + people['validation'] + people['test']} people were divided{by_site} into "
+            f"{split.folds} folds. The whole procedure was run once with each fold as the test set, and with the rest "
+            f"split into {first} and validation sets."
         )
-        if settings.refine and settings.loops:
-            yield "Revisions fine-tuned copies of it." if model.user.fine_tune else "Revisions corrected its output."
+    else:
+        yield f"{'The people whom it had not seen' if model.user else 'People'} were split{by_site} into {sets}." + (
+            f" This was fold {split.fold + 1} of {split.folds}." if split.fold is not None else ""
+        )
+    if by_site and not model.user:
+        yield "No test site was seen in training."
+    if split.controls:
+        yield (
+            f"Those people were all of the group {split.controls}; the other groups took no part in training or "
+            "testing."
+        )
+    if model.user:
         return
+    trials = [part.summary.graph_trial for part in run.parts if part.summary and part.summary.graph_trial]
+    if len({trial.kept for trial in trials}) == 1:
+        model = model.with_graph(trials[0].kept)
+    predictor = f"the module {PurePath(model.module).name}" if model.module else ARCHITECTURES[model.architecture]
     yield (
-        f"People were split{' by site' * (settings.split.by == 'site')} into training ({people['train']}), validation "
-        f"({people['validation']}) and test ({people['test']}) sets, and the random seed was {settings.seed}."
+        f"The predictor was {predictor}, averaged over {model.seeds} seeds, each fitted to a random 80% of the "
+        "training people."
     )
-    if settings.split.controls:
-        yield f"Only the group {settings.split.controls} was trained on."
-    yield (
-        f"The predictor was {predictor}, averaged over {model.seeds} seeds. Another {model.seeds} seeds took part in "
-        "no decision, and served to confirm explanations."
-    )
-    if trial:
-        yield str(trial)
+    if trials:
+        kept = f"A short trial kept a graph path in {sum(trial.kept for trial in trials)} of {len(trials)} folds."
+        yield kept if run.folds else str(trials[0])
 
 
-def _literature(run: Contents) -> Iterator[str]:
-    settings = run.manifest.settings
-    agent, explain = settings.agent, settings.explain
-    source = "PubMed" if agent.literature == PUBMED else "a fixed file of abstracts"
-    reader = f"the language model {agent.llm}" if agent.llm else "XAI-Refine's rule-based reader"
-    how = "taken from a prepared file" if agent.findings else f"extracted by {reader}"
-    if agent.replay:
-        first = run.inquiries[0]
-        source, how = f"an earlier run's recording of {first.source}", f"those recorded from the reader {first.reader}"
-    screened = {paper.pmid for inquiry in run.inquiries for paper in inquiry.candidates}
-    evidence = [item for inquiry in run.inquiries for item in inquiry.knowledge.evidence]
-    cited, tables, priors = ({item.pmid for item in evidence if item.kind == kind} for kind in get_args(SourceKind))
+def _evidence(run: Contents) -> Iterator[str]:
+    if not (inquiries := run.parts[0].inquiries):
+        return
+    agent, explain, found = run.manifest.settings.agent, run.manifest.settings.explain, counts.sources(run)
     yield (
         f"An explanation counted as reliable if its reproducibility over seeds was at least "
         f"{explain.reproducibility:g} and its faithfulness at least {explain.faithfulness:g}."
     )
-    if run.inquiries[0].source == NO_PAPERS:
+    if asked := [inquiry for inquiry in inquiries if inquiry.source != NO_PAPERS]:
+        origins = [
+            {PUBMED: "PubMed", NO_PAPERS: ""}.get(agent.literature, "a fixed file of abstracts"),
+            {None: "", PMC: "full texts from PubMed Central"}.get(agent.full_text, "a folder of full texts"),
+        ]
+        source = " and ".join(filter(None, origins))
+        reader = f"the language model {agent.llm}" if agent.llm else "XAI-Refine's rule-based reader"
+        how = "taken from a prepared file" if agent.findings else f"extracted by {reader}"
+        if agent.replay:
+            source, how = (
+                f"an earlier run's recording of {asked[0].source}",
+                f"those recorded from the reader {asked[0].reader}",
+            )
+        yield (
+            f"Without sight of the model, {counted(len(asked), 'neutral question was', 'neutral questions were')} put "
+            f"to {source}"
+            f"{f', up to {agent.cutoff}' if agent.cutoff else ''}. Findings were {how}"
+            f"{', and for some papers corrected by the authors' if agent.corrections else ''}."
+        )
+        yield papers_sentence(found, len(run.vetoed_papers))
+    else:
         yield "No papers were consulted."
+    if failed := sum(known.status == "unavailable" for known in run.parts[0].knowledge):
+        yield f"{counted(failed, 'question')} could not be answered, for an outage or a failed reading."
+    if found.tables:
+        names = ", ".join(sorted(name.removeprefix("table:") for name in found.tables))
+        yield f"Evidence was taken from {counted(len(found.tables), 'table')} of age effects ({names})."
+    if found.priors:
+        yield f"The authors stated {counted(len(found.priors), 'claim')} of their own, which did not count as studies."
+    if asked or found.tables:
+        yield from _weighing(run)
+
+
+def papers_sentence(found: counts.Sources, vetoed: int) -> str:
+    read = "" if found.read is None else f" {len(found.read):,} were read and"
+    return (
+        f"Of {counted(len(found.retrieved), 'paper')} retrieved,{read} {len(found.used):,} gave evidence"
+        + f", {len(found.in_full):,} of them from beyond the abstract" * bool(found.in_full)
+        + f", not counting {vetoed} that the authors vetoed" * bool(vetoed)
+        + "."
+    )
+
+
+def _weighing(run: Contents) -> Iterator[str]:
+    rules = run.manifest.settings.agent.rules
+    if run.manifest.format == 1:
+        yield (
+            f"A direction required {rules.min_studies} or more primary studies in scope, and {rules.agreement:.0%} "
+            "agreement among them. Studies that reported an effect without a sign were left out of that share."
+        )
     else:
         yield (
-            f"Without sight of the model, {counted(len(run.inquiries), 'neutral question')} were put to {source}"
-            f"{f', up to {agent.cutoff}' if agent.cutoff else ''}. Findings were {how}; of "
-            f"{counted(len(screened), 'paper')} screened, {len(cited):,} gave evidence."
+            f"Sources were weighted by sample size, and those on one cohort counted once. A direction required "
+            f"{rules.min_studies} or more independent samples in scope (or one of {rules.large_study:,} people, a "
+            f"meta-analysis or a table), {rules.agreement:.0%} of the weight, and a Bayes factor of "
+            f"{rules.bayes_factor:g}. A study that reported an effect without a sign neither supported nor opposed a "
+            f"direction, and a null result required {rules.power:.0%} power."
         )
-    if tables:
-        names = ", ".join(sorted(name.removeprefix("table:") for name in tables))
-        yield f"Evidence was taken from {counted(len(tables), 'table')} of age effects ({names})."
-    if priors:
-        yield f"The authors stated {counted(len(priors), 'claim')} of their own, which did not count as studies."
-    rules = agent.rules
-    yield (
-        f"Studies and tables were weighted by sample size. A direction required {rules.min_studies} or more "
-        f"independent samples in scope (or one of {rules.large_study:,} people, a meta-analysis or a table), "
-        f"{rules.agreement:.0%} of the weight, and a Bayes factor of {rules.bayes_factor:g}."
-    )
 
 
 def _revision(run: Contents) -> Iterator[str]:
-    revise, realise = run.manifest.settings.revise, run.manifest.settings.realise
+    settings = run.manifest.settings
+    revise, realise = settings.revise, settings.realise
+    if not run.parts[0].inquiries:
+        return
+    if not settings.refine:
+        yield "The model was compared with the evidence, and was not retrained."
+        return
     yield (
         f"Where the model departed from evidence with a confidence of {revise.confidence:g} or more, the smallest "
-        f"revision that met it was probed for {realise.probe_steps} steps against a sham, which trained as long "
-        "without it."
+        "revision that met it was tried against a sham, which was retrained without it."
     )
+    if user := settings.model.user:
+        yield (
+            "Revisions fine-tuned copies of the model." if user.fine_tune else "Revisions corrected the model's output."
+        )
     if revise.defer_to_cohort:
-        yield "A revision was deferred if the cohort's own association with age contradicted the literature."
+        yield "A revision was deferred if the cohort's own association with age contradicted the evidence."
+    if realise.gives_verdicts and run.manifest.format > 1:
+        yield (
+            "A revision counted as supported if held-out people, given site and motion where known, favoured it over "
+            f"its opposite (z > {realise.preference_z:g}). It was deferred if they favoured the opposite, and was "
+            f"otherwise imposed only by evidence with a confidence of {realise.strong_evidence:g} or more."
+        )
+    repaired = any(record.gate and record.gate.repair for part in run.parts for record in part.changes)
     yield (
-        f"Up to {counted(realise.portfolio, 'revision')} a loop were trained for {realise.rounds * realise.steps} "
-        f"steps, and promoted only if, on validation data, each closed {realise.closure:.0%} or more of its gap beyond "
-        f"the sham, mean absolute error (MAE) rose by at most {realise.guardrail:.0%}, and off-target drift was at "
-        f"most {realise.drift:g}."
+        f"Up to {counted(realise.portfolio, 'revision')} a loop were kept only if, on validation data, each closed "
+        f"{realise.closure:.0%} or more of its distance to the evidence beyond the sham, mean absolute error (MAE) "
+        "rose "
+        f"by at most {realise.guardrail:.0%}{' (or prediction within sites improved)' * repaired}, and off-target "
+        f"drift was at most {realise.drift:g}."
     )
     if run.reviewed:
-        vetoed = {record.variable for record in run.reviewed if record.outcome == "vetoed"}
         yield (
-            f"The user reviewed revisions before retraining, and vetoed {counted(len(vetoed), 'revision')} and "
-            f"{counted(len(run.vetoed_papers), 'paper')}."
+            f"The authors reviewed revisions before retraining, and vetoed "
+            f"{counted(len(run.vetoed_revisions), 'revision')} and {counted(len(run.vetoed_papers), 'paper')}."
         )
 
 
 def _result(run: Contents) -> Iterator[str]:
-    if (summary := run.summary) is None:
+    if not run.scores:
         yield "The run has not finished."
         return
-    if summary.stop_reason == "no_signal":
-        yield f"The model did no better than chance (permutation p = {summary.signal_p:.3g}), and was not refined."
-    elif summary.loops:
-        yield (
-            f"After {counted(len(summary.loops), 'loop')} (of at most {run.manifest.settings.loops}), the selected "
-            f"model held {counted(len(run.changes), 'revision')}."
-        )
-    if imposed := sum(bool(record.probe and record.probe.imposed) for record in run.changes):
-        yield f"For {imposed} of these, the cohort's own data did not prefer the revision to its opposite."
-    result = summary.test["refined"]
+    yield from _outcome(run)
+    result = run.scores["refined"]
     yield (
-        f"The test set was evaluated once: MAE was {result.mae:.2f} years (95% bootstrap interval over people: "
-        f"{interval(result.mae_interval)})."
+        f"{'Pooled over the test sets' if run.folds else 'In the test set'}, which no decision had seen, the mean "
+        f"absolute error was {result.mae:.2f} years"
+        + (
+            f" (95% bootstrap interval over {run.resampled}: {interval(result.mae_interval)})."
+            if result.mae_interval
+            else "."
+        )
     )
-    for name in ("parent", "sham") if summary.selected_loop else ():
-        change = summary.refined_minus[name]
-        yield f"The paired difference from the {name} was {change.mae:+.2f} years ({interval(change.interval)})."
+    for best in comparisons(run)[:1]:
+        yield f"That of the strongest baseline ({phrases.MODELS[best.name].lower()}) was {best.scores.mae:.2f} years."
+    for name, label in (("parent", "the model before refinement"), ("sham", "the sham")):
+        if run.changed and (change := run.differences.get(name)):
+            yield f"The paired difference from {label} was {change.mae:+z.2f} years ({interval(change.interval)})."
+
+
+def _outcome(run: Contents) -> Iterator[str]:
+    summaries, settings = [part.summary for part in run.parts if part.summary], run.manifest.settings
+    if failed := [each for each in summaries if each.stop_reason == "no_signal"]:
+        where = f"In {len(failed)} of the folds, the" if run.folds else "The"
+        p = "" if run.folds else f" (permutation p = {failed[0].signal_p:.3g})"
+        yield f"{where} model did no better than chance{p}, and was neither explained nor refined."
+    elif not settings.loops:
+        yield "No evidence was consulted, and the model was not refined."
+    if not (settings.refine and any(each.loops for each in summaries)):
+        return
+    changes = [record for part in run.parts for record in part.changes]
+    if run.folds:
+        yield (
+            f"The folds' final models held {counted(len(changes), 'revision')} in all, of {len(change_lines(run))} "
+            "kinds."
+        )
+    else:
+        yield (
+            f"After {counted(len(run.loops), 'loop')} (of at most {settings.loops}), the final model held "
+            f"{counted(len(changes), 'revision')}."
+        )
+    if tags := Counter(filter(None, map(phrases.verdict_tag, changes))):
+        told = [f"{counted(count, 'was', 'were')} {tag.lower()}" for tag, count in tags.items()]
+        yield f"Of these, {listed(told)}."
+
+
+def _gaps(run: Contents) -> Iterator[str]:
+    if run.distorted:
+        yield (
+            "The brain-age gaps of this run are distorted at the youngest and oldest ages, and should not be reported."
+        )
+    if run.scans is None or run.gaps is None:
+        return
+    yield "The brain-age gap was a linear read-out of the model minus age, for people whom it was not fitted to."
+    if len(used := run.scans["adjusted_for"].dropna()):
+        names = [name.replace("mean_fd", "motion") for name in max(used, key=len).split()]
+        yield (
+            f"It was corrected for {listed(names)}{' where known' * (used.nunique() > 1)}, on out-of-sample "
+            "predictions for "
+            f"{run.gaps.controls} people{' of the control group' * bool(run.manifest.settings.split.controls)}, each "
+            "left out of their own correction."
+        )
+    else:
+        yield "It was not corrected, for want of controls."
+    if isinstance(run.compared, tuple):
+        result = run.compared.result
+        yield f"Groups were compared by the regression {result.formula}. {result.method}"
+        yield from (phrases.sentence(gaps.effect_sentence(result, each)[:-1]) for each in result.groups)

@@ -24,7 +24,7 @@ _TEMPLATES = Environment(
 
 def render_page(name: str, scripts: tuple[str, ...], data: Any, /, **values: Any) -> bytes:
     """`data` reaches the scripts gzipped and in base64: it is a tenth of the size, and can hold no markup."""
-    style = _assets("common.css", "audit.css" if name == "audit" else "report.css")
+    style = _assets("common.css", f"{name}.css")
     script = _assets("common.js", *scripts)
     policy = (
         f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; img-src data:; "

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from graph.report import phrases
-from graph.report.figures.canvas import FAINT, INK, MUTED, STYLE, panel, to_svg
+from graph.report.figures.canvas import FAINT, INK, MUTED, STYLE, marked, panel, to_bytes
 from graph.report.references import COLUMNS, evidence_rows
 from graph.runs.spreadsheet import to_tsv
 from model.errors import InputError
@@ -66,7 +66,7 @@ def pair_table(knowledge: Sequence[KnowledgeRecord]) -> pd.DataFrame:
 def pair_files(knowledge: Sequence[KnowledgeRecord]) -> dict[str, bytes]:
     invented = any(item.pmid.startswith("demo:") for known in knowledge for item in known.evidence)
     with matplotlib.rc_context(STYLE):
-        figure = to_svg(pair_figure(knowledge), invented)
+        figure = to_bytes(marked(pair_figure(knowledge), invented))
     evidence = pd.DataFrame(
         [row for known in knowledge for row in evidence_rows(known)],
         columns=[name for name in COLUMNS if name not in ("revisions", "vetoed")],

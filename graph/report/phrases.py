@@ -1,53 +1,193 @@
 """How records are put into words, in the terminal and in the report alike."""
 
-from typing import get_args
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, get_args
 
-from tools.records.explanation import Relation, title_of
+from graph.report.measures import MEASURES, Scale
+from tools.literature.combine import backs
+from tools.literature.votes import CountingRules, votes
+from tools.records.explanation import Relation, Variable, analysis_name, title_of
 from tools.records.inquiry import Candidate
-from tools.records.knowledge import Evidence, EvidenceScope, KnowledgeRecord, SourceKind
-from tools.records.revision import LoopRecord
+from tools.records.knowledge import Direction, Evidence, EvidenceScope, KnowledgeRecord, SourceKind, Status
+from tools.records.revision import LoopRecord, Movement, Verdict
 
-IMPOSED = "The evidence imposed this: the data do not settle it."
-CIRCULAR = "CSR and AEA are circular here, since the same literature guided training."
 RESEARCH_ONLY = "This is for research, and not for clinical decisions."
 MODELS = {
-    "mean": "Predict the mean",
-    "site_only": "Site only",
-    "motion_only": "Motion only",
-    "ridge": "Tuned ridge",
-    "tangent_ridge": "Tangent ridge",
-    "parent_without_graph": "Parent, no graph",
-    "parent": "Parent",
-    "sham": "Sham",
-    "refined": "Refined",
-    "brain_age": "Brain age (linear)",
+    "mean": "Guessing the mean age",
+    "site_only": "Site alone",
+    "motion_only": "Head motion alone",
+    "ridge": "Ridge regression",
+    "tangent_ridge": "Tangent-space ridge",
+    "parent_without_graph": "Without its graph network",
+    "parent": "Before refinement",
+    "sham": "Retrained with no revision",
+    "refined": "The model",
+    "brain_age": "Its linear read-out, for gaps",
+}
+STATUSES: dict[Status, str] = {
+    "directional": "A direction",
+    "null": "No change with age",
+    "relevant": "A change, of no stated direction",
+    "mixed": "The sources conflict",
+    "insufficient": "Too little evidence",
+    "unavailable": "Could not be asked",
+}
+VERDICT_TAGS: dict[Verdict, str] = {
+    "supported": "Supported by this cohort too",
+    "imposed": "Imposed by evidence alone",
+    "opposed": "Opposed by this cohort",
+}
+_FOUND = {"decrease": "a decrease", "increase": "an increase", "null": "no change", "unspecified": "a change"}
+_OF_A_MEASURE = {
+    "decrease": "a negative value",
+    "increase": "a positive value",
+    "null": "none",
+    "unspecified": "an effect",
 }
 
 
+class Backing(NamedTuple):
+    agreeing: tuple[str, ...]  # the ids of the sources that say what the answer says, the largest first
+    words: str  # such as "7 of 10 studies"
+
+
+def shown_models(names: Collection[str], changed: bool) -> list[str]:
+    """An unchanged model is also the one before refinement."""
+    return [name for name in MODELS if name in names and (changed or name not in ("parent", "sham"))]
+
+
 def number(value: float | None, digits: int = 2) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
+    return "-" if value is None else f"{value:z.{digits}f}"
 
 
 def interval(bounds: tuple[float, float] | None) -> str:
-    return "no interval" if bounds is None else f"{bounds[0]:.2f} to {bounds[1]:.2f}"
+    return "no interval" if bounds is None else f"{bounds[0]:z.2f} to {bounds[1]:z.2f}"
 
 
-def relation(values: Relation | None) -> str:
-    if values is None:
-        return "not measured"
-    if len(values) > 10:
-        return f"{len(values)} values"
-    return f"{values[0]:+.3f}" if len(values) == 1 else f"({', '.join(f'{value:.2f}' for value in values)})"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
 
 
 def title(record: LoopRecord) -> str:
     return title_of(record.variable.analysis, record.variable.label)
 
 
-def verdict(record: LoopRecord) -> str:
-    """What the literature said, and in which papers."""
-    known = record.known
-    return f"{known.direction or known.status} ({', '.join(papers(known))})"
+def connectivity(variable: Variable) -> str:
+    if variable.level == "system":
+        return variable.label
+    return f"connectivity {'' if variable.label.startswith(('within', 'the ')) else 'of the '}{variable.label}"
+
+
+def model_does(variable: Variable, value: Relation, age_spread: float | None) -> str:
+    """The start of a sentence."""
+    shown = Scale.of(variable, age_spread)(value)
+    match variable.analysis:
+        case "signed_response":
+            return f"Stronger {connectivity(variable)} makes the model predict {_older(value)} ({shown})"
+        case "association":
+            way = "rises" if value[0] > 0 else "falls"
+            return f"{sentence(connectivity(variable))[:-1]} {way} with predicted age (r = {shown})"
+        case "relative_importance":
+            return f"The model weighs {connectivity(variable)} {shown}"
+    return f"{_defined(variable)} is {shown}"
+
+
+def change(record: LoopRecord, age_spread: float | None) -> str:
+    """What a revision did, on the validation people, and why."""
+    variable, moved, scale = record.variable, movement(record), Scale.of(record.variable, age_spread)
+    assert moved
+    was, now, why = scale(moved.parent), scale.bare(moved.revised), evidence_says(record.known)
+    match variable.analysis:
+        case "signed_response":
+            same = _older(moved.parent) == _older(moved.revised)
+            more = "more" if abs(moved.revised[0]) > abs(moved.parent[0]) else "less"
+            return (
+                f"Stronger {connectivity(variable)} used to make the model predict {_older(moved.parent)} ({was}). "
+                f"Now it {f'does so {more}' if same else f'predicts {_older(moved.revised)}'} ({now}), as {why}."
+            )
+        case "association":
+            return f"The correlation of predicted age with {connectivity(variable)} went from {was} to {now}, as {why}."
+        case "relative_importance":
+            return (
+                f"The weight of {connectivity(variable)} went from {scale.bare(moved.parent)} to "
+                f"{scale(moved.revised)}, as {why}."
+            )
+    return f"{_defined(variable)} went from {scale.bare(moved.parent)} to {scale(moved.revised)}, as {why}."
+
+
+def movement(record: LoopRecord) -> Movement | None:
+    return next(
+        (each.movement for each in (record.gate.targets if record.gate else ()) if each.record == record.id), None
+    )
+
+
+def verdict_tag(record: LoopRecord) -> str:
+    """Runs of format 1 gave no verdict, but marked a revision whose opposite did as well."""
+    verdict = record.verdict or ("imposed" if record.probe and record.probe.imposed else None)
+    return VERDICT_TAGS[verdict] if verdict else ""
+
+
+def _older(value: Relation) -> str:
+    return "older" if value[0] > 0 else "younger"
+
+
+def _defined(variable: Variable) -> str:
+    measure = MEASURES.get(variable.analysis)
+    return measure.meaning.partition(". ")[0].rstrip(".") if measure else analysis_name(variable.analysis)
+
+
+def evidence_says(known: KnowledgeRecord, with_ages: bool = False) -> str:
+    """Of a settled answer, such as "7 of 10 studies find a decrease with age"."""
+    claim = _claim(known)
+    if known.topic.measure == "connectivity":
+        found = f"{_FOUND[claim]} with age" + " but give no direction" * (claim == "unspecified")
+    else:
+        found = "a value from {:g} to {:g}".format(*known.bounds) if known.bounds else _OF_A_MEASURE[claim]
+    found += f" ({_ages(known.scope)})" if with_ages and known.scope else ""
+    if known.basis == ("prior",):
+        return f"the user claims {found.replace(' but give no direction', '')}"
+    agreeing, words = backing(known)
+    return f"{words} finds {found.replace(' give ', ' gives ')}" if len(agreeing) == 1 else f"{words} find {found}"
+
+
+def backing(known: KnowledgeRecord) -> Backing:
+    """Sources are counted as they were weighed: those on one cohort count once, and one without a vote not at all."""
+    if known.basis == ("prior",):
+        return Backing(tuple(item.pmid for item in known.evidence if item.kind == "prior")[:1], "the user's own claim")
+    one_design = known.topic.measure == "connectivity" and known.scope
+    cast = votes(
+        (each for each in known.evidence if not one_design or each.design in one_design.designs), CountingRules()
+    )
+    agreeing = [vote.evidence.pmid for vote in cast if backs(vote, _claim(known))]
+    kinds = {vote.source for vote in cast}
+    if kinds == {"table"}:
+        nouns = "table of effects", "tables of effects"
+    else:
+        nouns = (
+            ("study", "studies")
+            if kinds == {"primary"}
+            else ("source", "sources")
+            if "table" in kinds
+            else ("paper", "papers")
+        )
+    return Backing(tuple(agreeing), f"{len(agreeing)} of " * (len(cast) > 1) + counted(len(cast), *nouns))
+
+
+def _claim(known: KnowledgeRecord) -> Direction:
+    return known.direction or ("null" if known.status == "null" else "unspecified")
+
+
+def answer(known: KnowledgeRecord) -> str:
+    """In a word or a few."""
+    return known.direction.capitalize() if known.direction else STATUSES[known.status]
 
 
 def papers(known: KnowledgeRecord) -> list[str]:
@@ -56,6 +196,10 @@ def papers(known: KnowledgeRecord) -> list[str]:
 
 def source(pmid: str) -> str:
     return f"PMID {pmid}" if pubmed_link(pmid) else pmid
+
+
+def cite(sources: Sequence[str], most: int = 3) -> str:
+    return ", ".join(map(source, sources[:most])) + f" and {len(sources) - most} more" * (len(sources) > most)
 
 
 def cited(item: Evidence) -> str:
@@ -111,19 +255,3 @@ def fate(paper: Candidate) -> str:
 
 def _ages(holder: Evidence | EvidenceScope) -> str:
     return f"ages {holder.ages[0]:g}-{holder.ages[1]:g}{' assumed' * holder.ages_assumed}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-METRICS = {
-    "mae": "MAE",
-    "pcc": "PCC",
-    "confirmation": "Conf.",
-    "faithfulness": "Faith.",
-    "csr": "CSR",
-    "aea": "AEA",
-    "progress": "Prog.",
-    "drift": "Drift",
-}

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
+from graph.report import phrases
 from graph.report.bibtex import entry
 from graph.report.contents import Contents
-from graph.runs.spreadsheet import to_tsv
-from tools.literature.combine import without
 from tools.records.knowledge import KnowledgeRecord, Paper
 
 COLUMNS = (
@@ -15,23 +14,22 @@ COLUMNS = (
 )
 
 
-def evidence_table(run: Contents) -> bytes:
+def evidence_table(run: Contents) -> pd.DataFrame:
     """A row for each finding that answers a question. `answer` is what stands once vetoed papers are left out."""
-    rows = []
-    for known in (inquiry.knowledge for inquiry in run.inquiries if inquiry.knowledge.evidence):
-        standing = without(known, run.vetoed_papers, run.manifest.settings.agent.rules)
+    rows, first = [], run.parts[0]
+    changes = [(part.prefix + record.id, record.known) for part in run.parts for record in part.changes]
+    for known, standing in zip((inquiry.knowledge for inquiry in first.inquiries), first.knowledge, strict=True):
+        resting = {name: phrases.backing(own).agreeing for name, own in changes if own.topic == known.topic}
         rows += [
             row
             | {
                 "answer": standing.direction or standing.status,
-                "revisions": " ".join(
-                    each.id for each in run.changes if each.known.topic == known.topic and item in each.known.evidence
-                ),
+                "revisions": " ".join(name for name, agreeing in resting.items() if item.pmid in agreeing),
                 "vetoed": item.pmid in run.vetoed_papers,
             }
             for item, row in zip(known.evidence, evidence_rows(known), strict=True)
         ]
-    return to_tsv(pd.DataFrame(rows, columns=list(COLUMNS), dtype=object))
+    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
 
 
 def evidence_rows(known: KnowledgeRecord) -> list[dict[str, object]]:
@@ -58,8 +56,9 @@ def evidence_rows(known: KnowledgeRecord) -> list[dict[str, object]]:
 def bibliography(run: Contents) -> bytes:
     """Each paper in the evidence table, but for those that were vetoed."""
     cited = {
-        item.pmid: run.papers.get(item.pmid) or Paper(pmid=item.pmid, title=item.title, year=item.year)
-        for inquiry in run.inquiries
+        item.pmid: part.papers.get(item.pmid) or Paper(pmid=item.pmid, title=item.title, year=item.year)
+        for part in run.parts
+        for inquiry in part.inquiries
         for item in inquiry.knowledge.evidence
         if item.kind == "paper" and item.pmid not in run.vetoed_papers
     }

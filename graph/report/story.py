@@ -2,82 +2,120 @@
 
 from collections.abc import Iterator
 
-from graph.report.phrases import IMPOSED, interval, number, relation
-from tools.records.explanation import Association, Explanation
-from tools.records.revision import Gate, LoopRecord, Movement, Probe, Review, Trial
+from graph.report import phrases
+from graph.report.measures import MEASURES, Scale
+from graph.report.phrases import counted, interval, number
+from tools.records.admissible import AdmissibleSet, Interval, Null, Signed
+from tools.records.explanation import Association, Explanation, rounded_down
+from tools.records.revision import VERDICTS, Gate, LoopRecord, Movement, Probe, Review, Trial
 
 Section = tuple[str, list[str]]
+DOES, SCOPE, REVISION, PROBE, GATE = (
+    "What the model does",
+    "Where the evidence applies",
+    "What the evidence asks for",
+    "A short trial",
+    "Validation",
+)
 
 
-def before_literature(record: LoopRecord) -> Iterator[Section]:
+def before_literature(record: LoopRecord, age_spread: float | None = None) -> Iterator[Section]:
     if record.explanation:
-        yield "What the model does", list(_explanation(record.explanation))
+        meaning = [measure.meaning] if (measure := MEASURES.get(record.variable.analysis)) else []
+        yield DOES, [*meaning, *_explanation(record.explanation, Scale.of(record.variable, age_spread))]
 
 
-def after_literature(record: LoopRecord) -> Iterator[Section]:
+def after_literature(record: LoopRecord, age_spread: float | None = None) -> Iterator[Section]:
+    scale = Scale.of(record.variable, age_spread)
     if match := record.alignment:
         scope = (
-            f"Ages {match.ages[0]:g}-{match.ages[1]:g}, {match.subjects} training subjects, applicability "
-            f"{match.applicability:.2f}. There the relation is {relation(match.relation)}."
+            f"In the {match.subjects} training people aged {match.ages[0]:g}-{match.ages[1]:g}, the value is "
+            f"{scale(match.relation)}. The evidence applies to them with a weight of {match.applicability:.2f}."
         )
-        yield "Scope match", [scope, *_association(match.association), *match.notes]
+        same = record.explanation and match.association == record.explanation.association
+        yield SCOPE, [scope, *_association(None if same else match.association), *match.notes]
     if record.admissible:
-        lines = [f"Admissible: {record.admissible}. Confidence {number(record.confidence)}."]
-        if nearest := record.projection:
+        lines = [
+            f"It allows {_allowed(record.admissible, scale)}, with a confidence of "
+            f"{rounded_down(record.confidence or 0)}."
+        ]
+        if (nearest := record.projection) and nearest.gap:
             lines.append(
-                f"The nearest such relation is {relation(nearest.target)}, {nearest.gap:.2f} seed spreads away."
+                f"The nearest such value is {scale(nearest.target)}, {nearest.gap:.2f} times the seeds' spread away."
             )
-        yield "Revision", lines
+        yield REVISION, lines
     if record.probe:
-        yield "Probe", list(_probe(record.probe))
+        yield PROBE, [*_probe(record.probe, scale), *_verdict(record)]
     if record.review:
         yield "Review", list(_review(record.review))
     if record.gate:
-        yield "Gate", list(_gate(record.gate, record.id))
+        yield GATE, list(_gate(record, record.gate, age_spread))
 
 
-def _explanation(found: Explanation) -> Iterator[str]:
-    seeds = ", ".join(f"{relation(value)} {state}" for value, state in zip(found.by_seed, found.states, strict=True))
-    yield f"The relation is {relation(found.relation)}. By seed: {seeds}."
+def _explanation(found: Explanation, scale: Scale) -> Iterator[str]:
+    seeds = ", ".join(map(scale.bare, found.by_seed))
     yield (
-        f"Reproducibility {found.reproducibility:.2f} (support {found.support:.2f}, coverage {found.coverage:.2f}, "
-        f"stability {found.stability:.2f}). Faithfulness "
-        f"{'not checked' if found.faithfulness is None else number(found.faithfulness)}."
+        f"In the training people, the value is {scale(found.relation)}. Of the {len(found.states)} seeds, which are "
+        f"different samples of the people, {found.states.count('supporting')} agree with that: {seeds}."
+    )
+    faithful = "was not checked" if found.faithfulness is None else f"is {rounded_down(found.faithfulness)}"
+    yield (
+        f"Its reproducibility over seeds is {rounded_down(found.reproducibility)}. Its faithfulness, or how well it "
+        f"holds up when measured another way, {faithful}."
     )
     yield from _association(found.association)
 
 
 def _association(found: Association | None) -> Iterator[str]:
     if found:
-        adjusted = f", adjusted for {' and '.join(found.adjusted_for)}" if found.adjusted_for else ""
-        bounds = interval((found.low, found.high))
-        yield f"In the cohort, its correlation with age is {found.r:.2f} ({bounds}{adjusted})."
+        given = phrases.listed([name.replace("mean_fd", "motion") for name in found.adjusted_for])
+        bounds = interval((found.low, found.high)) + f", given {given}" * bool(given)
+        yield f"In the same people, this connectivity correlates {found.r:z.2f} with true age (95%: {bounds})."
 
 
-def _probe(probe: Probe) -> Iterator[str]:
-    yield f"Validation MAE is {probe.parent_mae:.3f} for the parent and {probe.sham_mae:.3f} for the sham."
+def _allowed(admissible: AdmissibleSet, scale: Scale) -> str:
+    match admissible:
+        case Signed():
+            return f"{'at least' if admissible.sign > 0 else 'at most'} {scale((admissible.boundary,))}"
+        case Interval():
+            return f"{scale.bare((admissible.low,))} to {scale((admissible.high,))}"
+        case Null():
+            return f"{scale.bare((-admissible.bound,))} to {scale((admissible.bound,))}"
+    return f"only values that are {admissible}"
+
+
+def _probe(probe: Probe, scale: Scale) -> Iterator[str]:
+    yield (
+        f"In the validation people, the error is {probe.parent_mae:.3f} years before the trial, and "
+        f"{probe.sham_mae:.3f} after retraining with no revision."
+    )
     for trial in probe.trials:
-        yield _trial(trial) + (f" Failed: {'; '.join(trial.failures)}." if trial.failures else " Passed.")
+        yield _trial(trial, scale) + (f" Failed: {'; '.join(trial.failures)}." if trial.failures else " Passed.")
     if probe.opposite:
-        yield f"The other way: {_trial(probe.opposite)}"
-    if probe.imposed:
-        yield IMPOSED
+        yield f"The other way: {_trial(probe.opposite, scale)}"
 
 
-def _trial(trial: Trial) -> str:
-    moved = f"{_movement(trial.movement)}; " if trial.movement else ""
-    reach = f", aiming at {trial.reach:.0%} of the gap" * (trial.reach < 1)
+def _verdict(record: LoopRecord) -> Iterator[str]:
+    if record.verdict:
+        yield f"{phrases.verdict_tag(record)}. {VERDICTS[record.verdict]}"
+    elif phrases.verdict_tag(record):
+        yield f"{phrases.verdict_tag(record)}. The opposite revision would have kept the accuracy too."
+
+
+def _trial(trial: Trial, scale: Scale) -> str:
+    moved = f"{_movement(trial.movement, scale)}; " if trial.movement else ""
+    reach = f", aiming at {trial.reach:.0%} of the way" * (trial.reach < 1)
     preference = f" Against its opposite, {trial.preference}." if trial.preference else ""
     return (
-        f"{trial.surrogate.replace('_', ' ').capitalize()} at budget {trial.budget:g}{reach}: {moved}"
-        f"MAE {number(trial.mae, 3)}, drift {number(trial.drift)}.{preference}"
+        f"By {trial.surrogate.replace('_', ' ')} at strength {trial.budget:g}{reach}: {moved}"
+        f"error {number(trial.mae, 3)}, change elsewhere {number(trial.drift)}.{preference}"
     )
 
 
-def _movement(moved: Movement) -> str:
+def _movement(moved: Movement, scale: Scale) -> str:
     return (
-        f"{relation(moved.parent)} became {relation(moved.revised)} (sham {relation(moved.sham)}), "
-        f"closing {moved.closure:.0%} of the gap"
+        f"{scale.bare(moved.parent)} became {scale(moved.revised)} ({scale.bare(moved.sham)} with no revision), "
+        f"which is {moved.closure:.0%} of the way"
     )
 
 
@@ -90,17 +128,23 @@ def _review(review: Review) -> Iterator[str]:
             yield review.note
 
 
-def _gate(gate: Gate, record: str) -> Iterator[str]:
+def _gate(record: LoopRecord, gate: Gate, age_spread: float | None) -> Iterator[str]:
+    for target in (each for each in gate.targets if each.record == record.id):
+        yield f"In the validation people, {_movement(target.movement, Scale.of(record.variable, age_spread))}."
+        if record.outcome == "promoted":
+            yield phrases.change(record, age_spread)
+        if target.pattern:
+            yield "Predicted age correlated {:+z.2f} with this connectivity before, and {:+z.2f} after.".format(
+                *target.pattern
+            )
     yield (
-        f"Validation MAE went from {gate.parent_mae:.3f} to {number(gate.mae, 3)} (sham {gate.sham_mae:.3f}, limit "
-        f"{gate.mae_limit:.3f}; paired change {interval(gate.mae_change)}). Off-target drift {number(gate.drift)}."
+        f"Their error went from {gate.parent_mae:.3f} to {number(gate.mae, 3)} years (95% interval of the change: "
+        f"{interval(gate.mae_change)}), against {gate.sham_mae:.3f} with no revision and a limit of "
+        f"{gate.mae_limit:.3f}. The change elsewhere in the model was {number(gate.drift)}, from 0 (none) to 1."
     )
-    for target in gate.targets:
-        if target.record == record:
-            yield f"{_movement(target.movement)}."
-            if target.pattern:
-                yield "Its Haufe pattern went from {:+.2f} to {:+.2f}.".format(*target.pattern)
+    if gate.repair:
+        yield "It passed the limit, but predicts better within sites: what it lost was a shortcut through site."
     if gate.change:
         yield str(gate.change)
-    if others := [target.record for target in gate.targets if target.record != record]:
-        yield f"It was trained together with {', '.join(others)}."
+    if others := [target.record for target in gate.targets if target.record != record.id]:
+        yield f"It was trained together with {counted(len(others), 'other revision')}: {', '.join(others)}."

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from model.user.model import UserModel
 
 DECISIONS = "decisions.toml"  # the form that a run leaves while it is paused for a review
+RESULT_EXPLAINED = "result-explained.jsonl"  # the resulting model's families, where no loop measured them
 R = TypeVar("R", bound=BaseModel)
 Stage = Literal["explained", "compiled", "awaiting", "records"]
 
@@ -38,6 +39,7 @@ class Manifest(Record):
     inputs: dict[str, str]  # a content hash of each
     regions: tuple[Region, ...]
     subjects: dict[str, int]  # in each split
+    age_spread: float | None = None  # the standard deviation of the training ages
     notes: tuple[str, ...] = ()
 
 

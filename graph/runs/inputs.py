@@ -78,6 +78,7 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
         inputs=input_hashes(settings, cohort),
         regions=regions,
         subjects={name: cohort.scans["subject"].iloc[rows].nunique() for name, rows in vars(split).items()},
+        age_spread=cohort.ages[split.development].std(),
         notes=(*cohort.anonymous_notes, *notes),
     )
 

@@ -20,11 +20,15 @@ def unescape(text: str) -> str:
 
 def to_tsv(table: pd.DataFrame, separator: str = "\t") -> bytes:
     """Numbers are written as they are, negative ones too, and a missing value is an empty cell."""
-    safe = table.astype(object).map(lambda cell: escape(cell) if isinstance(cell, str) else cell)
+    safe, returns = table.astype(object), False
+    for place in (k for k, kind in enumerate(table.dtypes) if kind.kind not in "biuf"):
+        texts = {cell: escape(cell) for cell in safe.iloc[:, place].unique() if isinstance(cell, str)}
+        returns |= any("\r" in text for text in texts)
+        if any(text != escaped for text, escaped in texts.items()):
+            safe.iloc[:, place] = [texts.get(cell, cell) for cell in safe.iloc[:, place]]
     safe.columns = [escape(str(name)) for name in table.columns]
-    # With this line end, the writer quotes a cell that holds either character. With "\n", it leaves "\r" bare.
-    ending = "\r\n" if safe.map(lambda cell: isinstance(cell, str) and "\r" in cell).any(axis=None) else "\n"
-    return safe.to_csv(sep=separator, index=False, lineterminator=ending).encode()
+    # With "\r\n", the writer quotes a cell that holds either character. With "\n", it leaves "\r" bare.
+    return safe.to_csv(sep=separator, index=False, lineterminator="\r\n" if returns else "\n").encode()
 
 
 def from_tsv(content: bytes, text: Collection[str], separator: str = "\t") -> pd.DataFrame:

@@ -70,7 +70,7 @@ def test_trace_lists_every_record_and_tells_the_story_of_each_outcome(demo_run):
     for outcome, row in {row["outcome"]: row for row in listed}.items():
         story = " ".join(trace(demo_run.path, row["id"]).split())
         assert "invented" in story and f"{outcome}: {row['reason']}" in story
-        assert ("Search 1" in story) == ("knowledge" in row) and ("Haufe" in story) == ("gate" in row)
+        assert ("Search 1" in story) == ("knowledge" in row) and ("Their error went" in story) == ("gate" in row)
         assert json.loads(trace(demo_run.path, row["id"], "--json"))["outcome"] == outcome
     with pytest.raises(InputError, match="has no record"):
         trace(demo_run.path, "1-nothing")

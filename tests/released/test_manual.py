@@ -78,7 +78,7 @@ def workplace(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(path)
         patch.syspath_prepend(path)
-        patch.setattr("graph.report.write.draw_figures", lambda run: {})
+        patch.setattr("graph.report.write.draw_figures", lambda run, rows: {})
         yield path
 
 

@@ -25,7 +25,6 @@ FEWEST_VISIT_PAIRS = 40
 class Entry(NamedTuple):
     path: str  # module.Class, in this package
     needs_visits: bool = False
-    meaning: str = ""  # of its number, for the report
 
 
 CATALOGUE = {
@@ -35,22 +34,10 @@ CATALOGUE = {
     "temporal_direction": Entry("longitudinal.TemporalDirection", needs_visits=True),
     "delta_error_dispersion": Entry("longitudinal.DeltaErrorDispersion", needs_visits=True),
     "residual_consistency": Entry("longitudinal.ResidualConsistency", needs_visits=True),
-    "association": Entry(
-        "pattern.FamilyAssociation",
-        meaning="The correlation of predicted age with these connections, out of fold and given site and motion.",
-    ),
-    "signed_response": Entry(
-        "feature_response.SignedResponse",
-        meaning="How far predicted age moves, in standard deviations, when these connections strengthen by one.",
-    ),
-    "response_magnitude": Entry(
-        "feature_response.ResponseMagnitude",
-        meaning="How far predicted age moves when these connections strengthen, whichever way.",
-    ),
-    "relative_importance": Entry(
-        "feature_response.RelativeImportance",
-        meaning="How much these connections count in the prediction. The average connection scores 1.",
-    ),
+    "association": Entry("pattern.FamilyAssociation"),
+    "signed_response": Entry("feature_response.SignedResponse"),
+    "response_magnitude": Entry("feature_response.ResponseMagnitude"),
+    "relative_importance": Entry("feature_response.RelativeImportance"),
     "integrated_gradients_concentration": Entry("attribution_structure.Concentration"),
     "integrated_gradients_ranking": Entry("attribution_structure.RegionRanking"),
     "integrated_gradients_sign": Entry("attribution_structure.SignBalance"),

@@ -75,7 +75,8 @@ def evaluate(
         change=what_changed(parent, applied[models["refined"]]) if constraints else None,
         refined_minus={
             name: paired_difference(predicted["refined"], predicted[name], test.table, data.seed, by_site)
-            for name in ("mean", "ridge", "parent", "sham")
+            for name in predicted
+            if name not in ("refined", "brain_age")
         },
         test_subjects=len(set(test.subjects)),
         test_scans=len(test),

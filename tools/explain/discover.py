@@ -10,7 +10,7 @@ from tools.analyses.applied import ALL_AGES, AppliedModel
 from tools.analyses.atlas import family_label
 from tools.analyses.catalogue import all_analyses, analysis_of, unmet_need
 from tools.explain.reliability import summarise
-from tools.records.explanation import ExplanationGroup, Variable
+from tools.records.explanation import ExplanationGroup, Variable, rounded_down
 from tools.records.revision import LoopRecord, record_id, still_open
 from tools.settings import ExplainSettings
 
@@ -67,7 +67,7 @@ def screen(record: LoopRecord, applied: AppliedModel, settings: ExplainSettings)
     if explanation.reproducibility < settings.reproducibility:
         return record.closed(
             "not_reproducible",
-            f"Reproducibility {explanation.reproducibility:.2f} is below {settings.reproducibility:g}: "
+            f"Reproducibility {rounded_down(explanation.reproducibility)} is below {settings.reproducibility:g}: "
             f"{explanation.states.count('supporting')} of {len(explanation.states)} seeds support the relation.",
         )
     score = analysis_of(record.variable).faithfulness(applied, record.variable, np.array(explanation.relation))
@@ -76,7 +76,7 @@ def screen(record: LoopRecord, applied: AppliedModel, settings: ExplainSettings)
     score = round(score, 4)
     record = record.having(explanation=explanation.model_copy(update={"faithfulness": score}))
     if score < settings.faithfulness:
-        return record.closed("not_faithful", f"Faithfulness {score:.2f} is below {settings.faithfulness:g}.")
+        return record.closed("not_faithful", f"Faithfulness {rounded_down(score)} is below {settings.faithfulness:g}.")
     return record
 
 

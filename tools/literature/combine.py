@@ -117,7 +117,7 @@ def _weigh(topic: Topic, evidence: Sequence[Evidence], rules: CountingRules) -> 
         return _Verdict("mixed", f"{tally}; they do not agree.{_split_by_gsr(cast)}", basis=basis)
     doubts = []
     for claim in sorted(agreed, key=lambda claim: (claim == "unspecified", -agreed[claim].bayes_factor)):
-        backers = [vote for vote in cast if _backs(vote, claim)]
+        backers = [vote for vote in cast if backs(vote, claim)]
         scope = _scope(topic, backers, rules)
         if doubt := _doubt(claim, backers, agreed[claim], scope, rules):
             doubts.append(doubt)
@@ -128,7 +128,7 @@ def _weigh(topic: Topic, evidence: Sequence[Evidence], rules: CountingRules) -> 
     return _Verdict("insufficient", f"{tally}; {doubts[0]}.", basis=basis)
 
 
-def _backs(vote: Vote, claim: Direction) -> bool:
+def backs(vote: Vote, claim: Direction) -> bool:
     if claim == "unspecified":
         return vote.direction != "null"
     if (
@@ -144,11 +144,11 @@ def _agreed(claim: Direction, cast: Sequence[Vote], rules: CountingRules) -> boo
     signs_conflict = "mixed" in directions or {"increase", "decrease"} <= directions
     if claim == "unspecified" and (signs_conflict or claim not in directions):
         return False
-    backing = sum(vote.weight for vote in cast if _backs(vote, claim))
+    backing = sum(vote.weight for vote in cast if backs(vote, claim))
     opposing = sum(
         vote.weight * (weigh.power(vote.n) if vote.direction == "null" else 1)
         for vote in cast
-        if not _backs(vote, claim) and (claim == "null" or vote.direction != "unspecified")
+        if not backs(vote, claim) and (claim == "null" or vote.direction != "unspecified")
     )
     return backing > 0 and backing >= rules.agreement * (backing + opposing) - 1e-9
 

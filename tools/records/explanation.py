@@ -1,5 +1,6 @@
 """The model side (appendix A): what was measured, and how far it can be trusted."""
 
+import math
 from typing import Literal
 
 from tools.records.base import Record, content_id
@@ -66,3 +67,8 @@ def title_of(analysis: str, label: str) -> str:
 
 def analysis_name(analysis: str) -> str:
     return analysis.replace("_", " ").capitalize()
+
+
+def rounded_down(score: float) -> str:
+    """So that a score just below its threshold is never shown as reaching it."""
+    return f"{math.floor(100 * score + 1e-9) / 100:.2f}"

@@ -7,6 +7,7 @@ from tools.records.knowledge import Finding, KnowledgeRecord, StudyScope
 
 Part = Literal["scope", "findings"]
 Gate = Literal["validation", "scope", "extraction"]
+UNREAD, SCREENED = "the reader gave no usable answer", "screened out unread"  # reasons for dropping a paper
 
 
 class Usage(Record):
@@ -41,7 +42,7 @@ class Reading(Record):
     exchanges: tuple[Exchange, ...] = ()
     failed: bool = False
     corrected: bool = False  # it is the user's own, in place of the reader's
-    screened: str | None = None  # why the paper was not worth a paid reading
+    screened: str | None = None  # why the paper was not read: it was not worth paying for, or a findings file lacks it
 
 
 class Search(Record):
@@ -68,6 +69,10 @@ class Candidate(Record):
     @property
     def kept(self) -> bool:
         return self.dropped_at is None
+
+    @property
+    def was_read(self) -> bool:
+        return self.dropped_at != "validation" and not self.reason.startswith((UNREAD, SCREENED))
 
 
 class Attempt(Record):

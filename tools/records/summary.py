@@ -1,6 +1,5 @@
 """What a run found: summary.json."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from model.settings import GraphTrial
@@ -19,14 +18,13 @@ StopReason = Literal[
     "literature_unavailable",
 ]
 STOPPED_BECAUSE: dict[StopReason, str] = {
-    "equilibrium": "Equilibrium: the model agrees with all the evidence that applies to it.",
-    "nothing_actionable": "Nothing is left to act on, short of equilibrium: evidence is lacking, or its revisions were "
-    "deferred, failed or too small.",
-    "no_promotion": "No revision passed validation in several loops in a row.",
-    "progress_below_tolerance": "The last promotion changed too little to go on.",
-    "max_loops": "The greatest number of loops was reached.",
-    "explained": "The model was explained and checked, and not changed.",
-    "no_signal": "The parent predicts age no better than chance, so there is nothing to explain.",
+    "equilibrium": "The model agrees with all the evidence that applies to it.",
+    "nothing_actionable": "No revision was left to try.",
+    "no_promotion": "No revision passed validation, several times in a row.",
+    "progress_below_tolerance": "The last revision changed too little to go on.",
+    "max_loops": "The run reached its limit of rounds (--loops).",
+    "no_signal": "The model predicts age no better than chance, so there is nothing to explain.",
+    "explained": "The model was only explained and checked. `run --model` would refine it.",
     "literature_unavailable": "Some questions could not be put to the literature, and the rest gave nothing to act on.",
 }
 Range = tuple[float, float]
@@ -121,21 +119,3 @@ class Summary(Evaluation):
     gate_null_rate: float | None = None
     gate_null_trials: NullTrials | None = None
     usage: Usage = Usage()
-
-    def checks(self) -> Iterator[str]:
-        """Each figure that could have come out badly, beside what chance gives."""
-        parent = self.test["parent"]
-        if self.change:
-            yield f"What refinement changed: {self.change}"
-        if parent.confirmation_floor is not None and parent.faithfulness_floor is not None:
-            yield (
-                "Confirmation and Faithfulness are between models of disjoint people. With shuffled ages they are "
-                f"{parent.confirmation_floor:.2f} and {parent.faithfulness_floor:.2f}."
-            )
-        if found := parent.pattern_agreement:
-            yield (
-                f"The parent's pattern agrees with the evidence at r = {found.r:.2f} over {found.families} families "
-                f"(p = {found.p:.3f}; chance reaches {found.chance:.2f})."
-            )
-        if trials := self.gate_null_trials:
-            yield f"Of {trials.tried} revisions with no evidence, the gate would promote {trials.promoted}."

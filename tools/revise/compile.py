@@ -1,6 +1,7 @@
 """The compiler (B.6-B.7): verified knowledge becomes a set in the explanation's own space, or nothing."""
 
 from tools.analyses.catalogue import analysis_of
+from tools.records.explanation import rounded_down
 from tools.records.knowledge import KnowledgeRecord
 from tools.records.revision import LoopRecord
 from tools.settings import ReviseSettings
@@ -25,7 +26,9 @@ def compile_knowledge(record: LoopRecord, settings: ReviseSettings) -> LoopRecor
     weakest = min(parts, key=parts.__getitem__)  # Eq. 50: no strength elsewhere makes up for it
     record = record.having(admissible=admissible, confidence=round(parts[weakest], 4))
     if parts[weakest] < settings.confidence:
-        reason = f"Confidence is {parts[weakest]:.2f}, set by {weakest}, and {settings.confidence:g} is needed."
+        reason = (
+            f"Confidence is {rounded_down(parts[weakest])}, set by {weakest}, and {settings.confidence:g} is needed."
+        )
         return record.closed("low_confidence", reason)
     return record
 

@@ -17,7 +17,7 @@ def project(record: LoopRecord, settings: ReviseSettings) -> LoopRecord:
     if settings.defer_to_cohort and (objection := _objection(record)):
         return record.having(verdict="opposed").closed("cohort_disagrees", objection)
     if admissible.contains(relation):
-        return record.closed("consistent", f"The model already agrees: the relation is {admissible}.")
+        return record.closed("consistent", "The model already agrees with the evidence.")
     if gap <= settings.resolution:
         return record.closed("below_resolution", f"The gap, {gap:.2f} of the seeds' spread, is too small to act on.")
     return record

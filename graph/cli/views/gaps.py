@@ -1,6 +1,6 @@
-"""What `compare` prints, and what a run says of its gaps."""
+"""What `compare` prints."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -9,13 +9,7 @@ from rich.table import Table
 from graph.report import gaps
 from graph.runs.messages import plain
 from graph.settings import INVENTED
-from tools.records.gaps import Effect, GapFindings, GroupComparison
-from tools.records.summary import Scores
-
-
-def findings_view(findings: GapFindings | None, scores: Mapping[str, Scores]) -> RenderableType:
-    lines = [*gaps.confound_sentences(findings, scores), *gaps.visit_sentences(findings)] if findings else []
-    return Group(*([plain("\nConfounds and gaps:", "bold")] if lines else []), *map(plain, lines))
+from tools.records.gaps import Effect, GroupComparison
 
 
 def comparison_view(result: GroupComparison) -> RenderableType:

@@ -15,15 +15,15 @@ async function unpack() {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+function download(name, content) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
 function citation(paper) {
   const source = paper.link ? element("a", { href: paper.link, target: "_blank", rel: "noreferrer" }, paper.source) : paper.source;
-  return [source, ` (${paper.year ?? "no year"}): ${paper.title}`];
+  return [source, `${paper.year ? ` (${paper.year})` : ""}: ${paper.title}`];
 }
 
 const data = await unpack();

@@ -30,7 +30,7 @@ function numberLine(rows, allowed) {
     const [anchor, at] = allowed[1] === null ? ["end", 100] : allowed[0] === null ? ["start", from] : ["middle", (from + to) / 2];
     parts.push(
       shape("rect", { class: "allowed", x: `${from}%`, width: `${to - from}%`, y: TOP, height: bottom - TOP }),
-      shape("text", { x: `${at}%`, y: TOP - 5, "text-anchor": anchor }, "admissible"),
+      shape("text", { x: `${at}%`, y: TOP - 5, "text-anchor": anchor }, "allowed"),
     );
   }
   parts.push(

@@ -8,8 +8,7 @@ function story(record) {
   const told = ([heading, lines]) =>
     step(heading, record.drawings[heading] && drawing(record.drawings[heading]), lines.map((line) => element("p", {}, line)));
   const demo = document.querySelector(".demo");
-  const variable = record.id.split("-")[1];
-  const others = data.records.filter((other) => other !== record && other.id.endsWith(variable)).sort((a, b) => a.loop - b.loop);
+  const others = data.records.filter((other) => other !== record && other.variable === record.variable).sort((a, b) => a.loop - b.loop);
   return [
     element(
       "header", {},
@@ -18,9 +17,8 @@ function story(record) {
       element(
         "p", { class: "small" }, outcomeTag(record), " ",
         element("a", { href: `#record=${record.id}` }, record.id), `, loop ${record.loop}.`,
-        others.length > 0 && [" In other loops:", others.map((other) => [" ", element("a", { href: `#record=${other.id}` }, other.id)])],
+        others.length > 0 && [" Its other records:", others.map((other) => [" ", element("a", { href: `#record=${other.id}` }, other.id)])],
       ),
-      data.meanings[record.analysis] && element("p", { class: "small" }, data.meanings[record.analysis]),
       demo && element("p", { class: "note" }, demo.textContent),
     ),
     element(
@@ -28,7 +26,7 @@ function story(record) {
       record.before.map(told),
       record.answer !== null && literature(data.answers[record.answer]),
       record.after.map(told),
-      step("Verdict", element("p", {}, outcomeTag(record), " ", record.reason)),
+      step("Outcome", element("p", {}, outcomeTag(record), " ", record.reason)),
     ),
   ];
 }
@@ -44,7 +42,7 @@ function literature(answer) {
     step("The neutral question", element("p", { class: "question" }, answer.question), data.searches[answer.searches].map(search)),
     step(
       "What the evidence says",
-      element("p", {}, tag(answer.status, answer.direction ?? answer.status), ` ${answer.reason} ${answer.scope}`),
+      element("p", {}, tag(answer.status, answer.label), ` ${answer.reason} ${answer.scope}`),
       answer.evidence.map((item) =>
         element("div", { class: "paper" }, citation(item), element("blockquote", {}, item.quote), element("p", { class: "small" }, item.facts)),
       ),

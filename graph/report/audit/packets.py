@@ -119,14 +119,17 @@ def write_audit(folder: RunFolder, most: int) -> Path:
         + " The system read some papers in full, so open one where its abstract leaves you in doubt." * in_full,
         "metrics": METRICS,
         "strata": {name: sizes[name] for name in STRATA},
-        "packets": [_packet(each, _papers(each, inquiries[each.known.topic], recorded, size)) for each in sample],
+        "packets": [
+            _packet(each, _papers(each, inquiries[each.known.topic], recorded, size), folder.manifest.age_spread)
+            for each in sample
+        ],
     }
     name, invented = folder.path.resolve().name, folder.manifest.invented
     folder.write_bytes(PAGE, render_page("audit", ("answers.js", "audit.js"), data, name=name, invented=invented))
     return folder.path / PAGE
 
 
-def _packet(record: LoopRecord, shown: list[Json]) -> Json:
+def _packet(record: LoopRecord, shown: list[Json], age_spread: float | None) -> Json:
     first, second = ([each._asdict() for each in stage] for stage in questions(record))
     return {
         "id": record.id,
@@ -134,7 +137,7 @@ def _packet(record: LoopRecord, shown: list[Json]) -> Json:
         "words": _words(record.known.topic),
         "papers": shown,
         "quotes": [quotation(item) for item in record.known.evidence],
-        "proposal": _proposal(record),
+        "proposal": _proposal(record, age_spread),
         "forms": {"evidence": first, "revision": second},
         "agreeing": agreeing(record),
     }
@@ -161,14 +164,17 @@ def _papers(record: LoopRecord, inquiry: Inquiry, recorded: Mapping[str, Paper],
     return [*abstracts, *(citation(item.pmid, item.title, item.year) | {"text": item.quote} for item in unread)]
 
 
-def _proposal(record: LoopRecord) -> list[story.Section]:
+def _proposal(record: LoopRecord, age_spread: float | None) -> list[story.Section]:
     """The model's claim, the system's reading and its action. What the probe and the gate found is left out."""
     known, proposed = record.known, record.having(probe=None, review=None, gate=None)
     left_alone = record.projection is None or record.outcome in ("cohort_disagrees", "consistent", "below_resolution")
     action = f"Leave the model as it is. {record.reason}" if left_alone else "Revise the model to the nearest relation."
     return [
-        *((f"{heading}: {phrases.title(record)}", lines) for heading, lines in story.before_literature(record)),
-        ("The system's reading", [f"{(known.direction or known.status).capitalize()}. {known.reason}"]),
-        *story.after_literature(proposed),
+        *(
+            (f"{heading}: {phrases.title(record)}", lines)
+            for heading, lines in story.before_literature(record, age_spread)
+        ),
+        ("The system's reading", [f"{phrases.answer(known)}. {known.reason}"]),
+        *story.after_literature(proposed, age_spread),
         ("Proposed action", [action]),
     ]

@@ -1,37 +1,50 @@
 """Every figure that a run has the material for."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from graph.report import phrases
 from graph.report.contents import Contents
-from graph.report.figures.canvas import STYLE, to_svg
-from graph.report.figures.charts import errors, funnel_bars, predicted_against_true, trajectory
-from graph.report.figures.glass_brain import glass_brain, placed_edges
-from graph.report.figures.matrices import edge_matrices
-from graph.report.funnel import funnel
+from graph.report.counts import funnel
+from graph.report.figures import charts
+from graph.report.figures.brain import family_brain, placed_edges, response_brain
+from graph.report.figures.canvas import STYLE, marked
+from graph.report.figures.gaps import comparison_panels
+from graph.report.figures.matrices import edge_matrices, matrix_figure
+from graph.report.networks import Row, main_rows, response_scale
+
+MOST_BRAINS = 4
 
 
-def draw_figures(run: Contents) -> dict[str, bytes]:
-    """SVG, by name. The user's own matplotlib settings play no part."""
+def draw_figures(run: Contents, rows: Sequence[Row]) -> dict[str, Figure]:
+    """By name. The user's own matplotlib settings play no part."""
+    regions, figures = run.manifest.regions, {}
     with style.context(STYLE, after_reset=True):
-        return {name: to_svg(figure, run.manifest.invented) for name, figure in _figures(run)}
-
-
-def _figures(run: Contents) -> Iterator[tuple[str, Figure]]:
-    summary, regions = run.summary, run.manifest.regions
-    changed = bool(summary and summary.selected_loop)
-    if summary:
-        yield "errors", errors(summary.test, changed)
-    if run.test_ages is not None:
-        yield "predicted-age", predicted_against_true(run.test_ages, changed)
-    if run.loops:
-        yield "trajectory", trajectory(run.loops, summary.selected_loop if summary else None)
-    if run.records:
-        yield "funnel", funnel_bars(funnel(record.outcome for record in run.records))
-    if run.maps:
-        yield from edge_matrices(run.maps, regions, changed)
-    for variable in dict.fromkeys(record.variable for record in run.changes):
-        if len(ends := placed_edges(variable, regions)):
-            yield f"connections-{variable.id}", glass_brain(ends)
+        if ranked := main_rows(rows):
+            figures["networks"] = charts.ranked_responses(ranked, response_scale(run).unit)
+        if run.maps and run.maps.response is not None:
+            figures["brain"] = response_brain(run.maps.response, regions)
+        for name, matrix in edge_matrices(run.maps, run.changed).items() if run.maps else ():
+            figures[name] = matrix_figure(matrix, regions)
+        if run.scores:
+            figures["errors"] = charts.errors(
+                {name: run.scores[name] for name in phrases.shown_models(run.scores, run.changed)}
+            )
+        if run.scans is not None:
+            figures["predicted-age"] = charts.predicted_against_true(
+                run.scans[run.scans["split"] == "test"], run.changed
+            )
+            if run.scans["gap"].notna().any():
+                figures["gap-against-age"] = charts.gap_against_age(run.scans, run.distorted)
+        if isinstance(run.compared, tuple):
+            figures["compare-group"] = comparison_panels(*run.compared)
+        if any(loop.gate for loop in run.loops):
+            figures["trajectory"] = charts.trajectory(run.loops, run.summary.selected_loop if run.summary else None)
+        if run.records:
+            figures["funnel"] = charts.funnel_bars(funnel(run.records))
+        for variable in list({each.variable.label: each.variable for each in run.changes}.values())[:MOST_BRAINS]:
+            if variable.level != "system" and len(ends := placed_edges(variable, regions)):
+                figures[f"connections-{variable.id}"] = family_brain(ends)
+        return {name: marked(figure, run.manifest.invented) for name, figure in figures.items()}

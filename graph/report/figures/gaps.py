@@ -1,8 +1,5 @@
 """The figure of a comparison: each scan's adjusted gap, the differences, and the network pairs that make them up."""
 
-import io
-import re
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,39 +9,48 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from graph.report.figures.canvas import FAINT, INK, MUTED, PARENT, REFINED, SHAM, STYLE
+from graph.report.figures.canvas import (
+    FAINT,
+    INK,
+    MOST_VECTOR_POINTS,
+    MUTED,
+    PARENT,
+    REFINED,
+    STYLE,
+    marked,
+    printable,
+    to_bytes,
+)
 from graph.report.gaps import ALPHA, effect_title, p_value, years
 from tools.gaps.groups import Question, adjusted_gaps
 from tools.records.gaps import Effect, GroupComparison
 
 MOST_PAIRS = 10
 MOST_PAIR_PANELS = 3
-MOST_VECTOR_POINTS = 1500
 
 
 def comparison_figure(result: GroupComparison, question: Question, kind: str = "svg") -> bytes:
-    """`kind` is svg, pdf or png. The user's own matplotlib settings play no part."""
-    divided = sorted((each for each in result.groups if each.pairs), key=lambda each: each.p)[:MOST_PAIR_PANELS]
     with style.context(STYLE, after_reset=True):
-        widths = [max(4.6, 0.9 * len(result.groups)), *[4.8] * len(divided)]
-        figure = Figure(figsize=(sum(widths), 3.9), layout="constrained")
-        first, *rest = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)[0]
-        gaps, values = adjusted_gaps(question), question.scans[question.column]
-        dots: Any = {"s": 9, "linewidths": 0, "alpha": 0.45, "rasterized": len(gaps) > MOST_VECTOR_POINTS}
-        (_groups if result.reference else _trend)(first, result, values, gaps, dots)
-        first.axhline(0, color=FAINT, zorder=0)
-        first.set_ylabel("Adjusted brain-age gap, in years")
-        if len(result.groups) == 1:
-            effect = result.groups[0]
-            title = f"{_label(effect_title(result, effect), 50)}\n{years(effect)}, {p_value(effect.p)}"
-            first.set_title(title, size=9.5, loc="left")
-        for axes, effect in zip(rest, divided, strict=True):
-            _pairs(axes, effect)
-        if result.invented:  # a figure travels without its report
-            figure.supxlabel("Invented data", x=0.995, ha="right", size=7, color=SHAM)
-        file = io.BytesIO()
-        figure.savefig(file, format=kind, dpi=200, metadata={"Date": None} if kind == "svg" else None)
-    return file.getvalue()
+        return to_bytes(marked(comparison_panels(result, question), result.invented), kind)
+
+
+def comparison_panels(result: GroupComparison, question: Question) -> Figure:
+    divided = sorted((each for each in result.groups if each.pairs), key=lambda each: each.p)[:MOST_PAIR_PANELS]
+    widths = [max(4.6, 0.9 * len(result.groups)), *[4.8] * len(divided)]
+    figure = Figure(figsize=(sum(widths), 3.9), layout="constrained")
+    first, *rest = figure.subplots(1, len(widths), squeeze=False, width_ratios=widths)[0]
+    gaps, values = adjusted_gaps(question), question.scans[question.column]
+    dots: Any = {"s": 9, "linewidths": 0, "alpha": 0.45, "rasterized": len(gaps) > MOST_VECTOR_POINTS}
+    (_groups if result.reference else _trend)(first, result, values, gaps, dots)
+    first.axhline(0, color=FAINT, zorder=0)
+    first.set_ylabel("Adjusted brain-age gap, in years")
+    if len(result.groups) == 1:
+        effect = result.groups[0]
+        title = f"{printable(effect_title(result, effect), 50, 3)}\n{years(effect)}, {p_value(effect.p)}"
+        first.set_title(title, size=9.5, loc="left")
+    for axes, effect in zip(rest, divided, strict=True):
+        _pairs(axes, effect)
+    return figure
 
 
 def _groups(axes: Axes, result: GroupComparison, values: pd.Series, gaps: pd.Series, dots: Any) -> None:
@@ -55,7 +61,7 @@ def _groups(axes: Axes, result: GroupComparison, values: pd.Series, gaps: pd.Ser
         axes.scatter(place + jitter.uniform(-0.25, 0.1, len(own)), own, c=REFINED if place else PARENT, **dots)
     _intervals(axes, np.arange(1, len(people)) + 0.22, result.groups)
     axes.set_xticks(
-        range(len(people)), [f"{_label(name, 14)}\nn = {count}" for name, count in people.items()], color=INK
+        range(len(people)), [f"{printable(name, 14, 3)}\nn = {count}" for name, count in people.items()], color=INK
     )
     axes.set_xlim(-0.6, len(people) - 0.4)
 
@@ -72,7 +78,7 @@ def _trend(axes: Axes, result: GroupComparison, values: pd.Series, gaps: pd.Seri
     axes.fill_between(
         ends, *(slope * (ends - ends[1]) for slope in (effect.low, effect.high)), color=INK, alpha=0.15, lw=0
     )
-    axes.set_xlabel(_label(result.column, 50))
+    axes.set_xlabel(printable(result.column, 50, 3))
 
 
 def _pairs(axes: Axes, effect: Effect) -> None:
@@ -84,10 +90,5 @@ def _pairs(axes: Axes, effect: Effect) -> None:
     axes.axvline(0, color=FAINT, zorder=0)
     axes.set_yticks(range(len(pairs)), [pair.pair for pair in pairs], color=INK, size=8.5)
     axes.set_xlabel("Part of the difference, in years")
-    heading = f"{_label(effect.name, 20)}: {len(pairs)} of {len(effect.pairs)} network pairs, by p"
+    heading = f"{printable(effect.name, 20, 3)}: {len(pairs)} of {len(effect.pairs)} network pairs, by p"
     axes.set_title(f"{heading}\nFilled: a false discovery rate under 5%", size=9.5, loc="left")
-
-
-def _label(text: object, width: int) -> str:
-    """A control character would make an SVG unreadable."""
-    return textwrap.fill(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(text)), width, max_lines=3, placeholder="...")

@@ -27,11 +27,10 @@ def no_figures(monkeypatch):
 def test_folds_resume_and_give_everyone_an_honest_gap(invented, small, command, tmp_path):
     save_cohort(invented(), tmp_path / "cohort")
     given = {"cohort": str(tmp_path / "cohort"), "loops": 0, "split": {"folds": 3, "train_group": "control"}}
-    folder, fits = FoldsFolder(tmp_path / "run"), []
+    folder = FoldsFolder(tmp_path / "run")
 
     def fit_one_fold(*arguments):
-        fits.append(arguments)
-        if len(fits) > 2:
+        if folder.fold(1).has("run.json"):
             raise KeyboardInterrupt
         return fit_parent(*arguments)
 
@@ -40,7 +39,7 @@ def test_folds_resume_and_give_everyone_an_honest_gap(invented, small, command, 
     assert stop.value.__notes__[0].endswith(f"--resume {folder.path}")
     assert "cannot resume" in command("run", "--resume", folder.path, "--folds", 4, status=2)
     printed = command("run", "--resume", folder.path)
-    assert "Fold 1 of 3" not in printed and "Fold 2 of 3" in printed and "180 scans of 180 people" in printed
+    assert "Fold 1 of 3" not in printed and "Fold 2 of 3" in printed and "180 people of the group control" in printed
 
     table, folds = api.Run(folder.path).predictions, [read_predictions(fold) for fold in folder.folds]
     assert list(table["subject"]) == list(invented().scans["subject"])
@@ -59,7 +58,7 @@ def test_folds_resume_and_give_everyone_an_honest_gap(invented, small, command, 
             np.average(*np.transpose(each)[:1], weights=np.transpose(each)[1]), abs=1e-4
         )
     page = (folder.path / "report.html").read_text()
-    assert "Tuned ridge" in page and "=patient minus control" in page and 'href="fold-3/report.html"' in page
+    assert "Ridge regression" in page and "=patient minus control" in page and "Fold by fold" in page
     assert json.loads(command("compare", folder.path, "--json"))["groups"][0]["difference"] == pytest.approx(10, abs=1)
     assert "fold-1" in command("trace", folder.path, status=2)
 

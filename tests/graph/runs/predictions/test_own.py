@@ -46,7 +46,7 @@ def test_confounds_and_repeat_visits_are_a_standard_result(invented, run_on, tmp
     cohort = replace(first, matrices=np.concatenate([first.matrices, first.matrices[:30] + noise]), scans=scans)
     printed = run_on(cohort, "--loops", 0)
     found = api.Run(tmp_path / "run").gaps
-    assert "Within sites" in printed and "Motion predicts age with an MAE" in printed and "(ICC)" in printed
+    assert "Within sites" in printed and "Motion alone predicts age with an error" in printed and "(ICC)" in printed
     assert [each.name for each in found.confounds] == ["site", "mean_fd"]
     (visits,) = found.visits
     assert visits.mean_change.interval[0] > 0 and visits.reliability.interval[1] > visits.reliability.value > 0
