@@ -29,7 +29,7 @@ from graph.runs.options import (
 )
 from graph.runs.traces import Trace, listing, trace_record
 from graph.settings import Tree, merged, resolve
-from graph.studies.folder import HELD_OUT, REPEATS, Name, Simulation, StudySettings, study_settings
+from graph.studies.folder import HELD_OUT, Name, Simulation, StudySettings, study_settings
 from model.cohort.settings import CohortSettings, Connectivity
 from model.errors import InputError
 from tools.records.explanation import title_of
@@ -541,7 +541,7 @@ def study(
     cohort: str | Path | None = None,
     *,
     out: str | Path | None = None,
-    seeds: int = REPEATS,
+    seeds: int | None = None,
     only: Sequence[str] = (),
     held_out: float = HELD_OUT,
     simulation: Simulation | None = None,
@@ -555,7 +555,7 @@ def study(
         name: Which study.
         cohort: A folder or a file. Without it, the cohort is invented.
         out: A new folder, or that of this study to go on with it.
-        seeds: How many repeats, each with its own split.
+        seeds: How many repeats, each with its own split: by default 5, or 20 for `transfer`.
         only: Run these rows alone.
         held_out: The share of papers that never guides training.
         simulation: Which invented cohort, in place of `cohort`.

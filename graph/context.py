@@ -20,6 +20,7 @@ from model.predictors.network import Network
 from model.scans import Scans, mean_matrix
 from model.user.model import UserModel
 from tools.analyses.atlas import CohortAtlas
+from tools.analyses.pattern import whole_tables
 from tools.anatomy.regions import understand_regions
 from tools.literature.combine import without
 from tools.literature.scope import BANDS
@@ -129,8 +130,12 @@ class Context:
         self._models = dict([*self._models.items(), (name, model)][-2:])
 
     def knowledge(self, vetoed_papers: Sequence[str]) -> dict[Topic, KnowledgeRecord]:
-        records = (inquiry.knowledge for inquiry in self.folder.inquiries())
-        return {record.topic: without(record, vetoed_papers, self.settings.agent.rules) for record in records}
+        """The answers less what the user vetoed, and the tables as wholes where the model can follow one."""
+        rules = self.settings.agent.rules
+        records = [without(inquiry.knowledge, vetoed_papers, rules) for inquiry in self.folder.inquiries()]
+        if not self.settings.realise.paper and any(record.size for record in records) and self.data.origin.blends:
+            records += list(whole_tables(records, self.atlas))
+        return {record.topic: record for record in records}
 
     def _left_out(self, seeds: Sequence[int]) -> np.ndarray:
         return (self.user_model.left_out if self.user_model else left_out_masks)(self.training_cohort, seeds)

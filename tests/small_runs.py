@@ -19,7 +19,6 @@ QUICK = {
         "rounds": 1,
         "portfolio": 2,
         "most_probed": 3,
-        "strong_evidence": 0.7,
         "null_trials": 2,
     },
 }

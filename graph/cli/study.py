@@ -10,7 +10,7 @@ from graph import api
 from graph.cli.options import CohortOrDemo, stopping_at_ctrl_c, takes
 from graph.runs.messages import console, plain
 from graph.runs.options import run_options
-from graph.studies.folder import HELD_OUT, REPEATS, Name, Simulation
+from graph.studies.folder import HELD_OUT, Name, Simulation
 
 
 def _option(description: str, metavar: str | None = None, **more: Any) -> Any:
@@ -19,10 +19,12 @@ def _option(description: str, metavar: str | None = None, **more: Any) -> Any:
 
 @takes(run_options)
 def study(
-    name: Annotated[Name, typer.Argument(help="Tables 2A; 2B and 5; 3; 6; or the planted truth.", show_default=False)],
+    name: Annotated[
+        Name, typer.Argument(help="Tables 2A; 2B and 5; 3; 6; planted truth; new sites.", show_default=False)
+    ],
     cohort: CohortOrDemo = None,
     out: Annotated[Path | None, _option("A new folder, or that of this study to go on with it.", "DIR")] = None,
-    seeds: Annotated[int, _option("Matched repeats, each with its own split.", "N", min=1, max=100)] = REPEATS,
+    seeds: Annotated[int | None, _option("Matched repeats: 5, or 20 for transfer.", "N", min=1, max=100)] = None,
     only: Annotated[list[str] | None, _option("Run these rows alone. Repeat it, or use commas.", "ROW")] = None,
     held_out: Annotated[float, _option("The share of papers that never guides training.", min=0, max=0.9)] = HELD_OUT,
     simulation: Annotated[Simulation | None, _option("Which invented cohort, in place of --cohort.")] = None,

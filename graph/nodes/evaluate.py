@@ -14,7 +14,6 @@ from graph.runs.spreadsheet import to_tsv
 from graph.state import Promotion, State, Update
 from model.cohort.cohort import Cohort
 from model.predictors.build import dump_weights
-from model.predictors.network import Network
 from model.scans import Scans
 from tools.evaluate.alignment import evidence_map
 from tools.evaluate.chance import baseless_reversals, halves_of, refitted, with_shuffled_ages
@@ -110,17 +109,12 @@ def _on_halves(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedG
     if not (run.data.origin.refits and (halves := halves_of(*both))):
         return {}
 
-    def fit(scans: Scans, seeds: Sequence[int]) -> Network:
-        return run.steps.fit(scans, seeds, run.data.origin.settings, lambda: None)
-
-    parents = [refitted(data, half, fit) for data, half in zip(both, halves, strict=True)]
+    parents = [refitted(data, half) for data, half in zip(both, halves, strict=True)]
     models = {
         "parent": parents,
         "sham": [_retrained(run, parent, promotions, sham=True) for parent in parents],
         "refined": [_retrained(run, parent, promotions) for parent in parents],
-        "shuffled": [
-            refitted(each.data, with_shuffled_ages(each.data.training, run.data.seed), fit) for each in parents
-        ],
+        "shuffled": [refitted(each.data, with_shuffled_ages(each.data.training, run.data.seed)) for each in parents],
     }
     return _groups({name: pair for name, pair in models.items() if all(map(is_finite, pair))})
 

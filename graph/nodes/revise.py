@@ -8,6 +8,7 @@ from graph.runs.folder import stage_file
 from graph.state import State, Update, update
 from tools.records.revision import LoopRecord, still_open
 from tools.revise.align import answer
+from tools.revise.project import leave_to_tables
 
 
 def compile(state: State, runtime: Runtime[Context]) -> Update:
@@ -30,4 +31,5 @@ def compile(state: State, runtime: Runtime[Context]) -> Update:
 
 def project(state: State, runtime: Runtime[Context]) -> Update:
     run = runtime.context
-    return update(eligible=[unless_vetoed(run.steps.project(record, run.settings.revise)) for record in state.eligible])
+    records = [unless_vetoed(run.steps.project(record, run.settings.revise)) for record in state.eligible]
+    return update(eligible=leave_to_tables(records, state.maintained))

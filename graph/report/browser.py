@@ -28,15 +28,17 @@ def stories(run: Contents, linked: Collection[str | None]) -> Json:
     records.sort(key=lambda each: each[1].id.partition("-")[2])  # a variable's records compress well side by side
     answers = _numbered([record.knowledge for _, record in records if record.knowledge])
     topics = _numbered([answer.topic for answer in answers])
-    inquiries = {inquiry.knowledge.topic: inquiry for part in run.parts for inquiry in part.inquiries}
-    papers = {paper.pmid: paper for topic in topics for paper in inquiries[topic].candidates}
+    attempts = {inquiry.knowledge.topic: inquiry.attempts for part in run.parts for inquiry in part.inquiries}
+    papers = {
+        paper.pmid: paper for topic in topics for attempt in attempts.get(topic, ()) for paper in attempt.candidates
+    }
     return {
         "outcomes": dict(reversed(LABELS.items())),
         "statuses": phrases.STATUSES,
         "names": search_names(run.manifest.regions),
         "records": [_record(record, part) | {"answer": answers.get(record.knowledge)} for part, record in records],
         "answers": [_answer(answer) | {"searches": topics[answer.topic]} for answer in answers],
-        "searches": [[_search(attempt, run) for attempt in inquiries[topic].attempts] for topic in topics],
+        "searches": [[_search(attempt, run) for attempt in attempts.get(topic, ())] for topic in topics],
         "papers": {pmid: citation(pmid, paper.title, paper.year) for pmid, paper in papers.items()},
     }
 

@@ -33,6 +33,7 @@ STAGES: dict[str, dict[str, str]] = {
         "cohort_disagrees": "Cohort disagrees",
         "consistent": "Already consistent",
         "below_resolution": "Difference too small",
+        "joined": "Left to the table as a whole",
     },
     "Retrained": {
         "open": "Awaiting review",

@@ -24,6 +24,9 @@ MEASURES = {
         "How predicted age correlates with this connectivity, in people whom the model was not fitted to, given site "
         "and motion. This is what papers report of true age."
     ),
+    "pattern": Measure("The associations of all families together, which a whole table of effects can bound."),
+    "site_reliance": Measure("The share of the variance in predicted age that site explains, given true age."),
+    "motion_reliance": Measure("The share of the variance in predicted age that head motion explains, given true age."),
     "signed_response": Measure(
         "How far predicted age moves when this connectivity alone rises by one standard deviation (SD) between people.",
         "years per SD",

@@ -37,7 +37,8 @@ def trace_record(folder: RunFolder, name: str) -> Trace:
         raise InputError(f"{folder.path} has no record {name!r}. List the ids with: xai-refine trace {folder.path}")
     if record.knowledge is None:
         return Trace(record, None, {})
-    inquiry = next(folder.inquiries(f'"topic":{record.knowledge.topic.model_dump_json()}'))
+    unasked = Inquiry(knowledge=record.knowledge, source="tables", reader="")  # a whole table is no one question
+    inquiry = next(folder.inquiries(f'"topic":{record.knowledge.topic.model_dump_json()}'), unasked)
     readings = Recording(folder.literature).readings(inquiry.reader, [paper.pmid for paper in inquiry.candidates])
     # The record's own knowledge stands, as a user's veto may have changed it since the agent answered.
     return Trace(record, inquiry.model_copy(update={"knowledge": record.knowledge}), readings)

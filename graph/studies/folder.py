@@ -16,10 +16,10 @@ from model.errors import InputError
 from tools.records.base import Record
 from tools.simulate.settings import PRESETS
 
-Name = Literal["baselines", "controls", "discovery", "ablations", "planted"]
+Name = Literal["baselines", "controls", "discovery", "ablations", "planted", "transfer"]
 Simulation = Literal["demo", "planted", "conflict", "paper"]
 PAPER_TABLES = ("baselines", "controls", "discovery", "ablations")  # these keep its gate, portfolio and metrics
-REPEATS = 5
+REPEATS, TRANSFER_DRAWS = 5, 20
 HELD_OUT = 0.2
 
 
@@ -50,12 +50,13 @@ class StudyManifest(Record):
 
 
 def study_settings(
-    name: Name, given: Tree, simulation: Simulation | None, repeats: int, only: Sequence[str], held_out: float
+    name: Name, given: Tree, simulation: Simulation | None, repeats: int | None, only: Sequence[str], held_out: float
 ) -> StudySettings:
     """The settings that a study's options mean. Options that cannot go together are refused."""
     preset = simulation or ("planted" if name == "planted" else None)
     corpus = "conflict" if preset == "conflict" else "true"
-    settings = resolve({"simulation": PRESETS[preset].model_dump(), "practice": corpus} if preset else {}, given)
+    invented = {"simulation": PRESETS[preset].model_dump(), "practice": corpus} if preset else {}
+    settings = resolve(invented, {"agent": {"literature": "none"}} if name == "transfer" else {}, given)
     if preset and settings.cohort:
         raise InputError(
             f"{'--simulation' if simulation else 'study planted'} makes its own cohort. Leave out --cohort."
@@ -65,6 +66,8 @@ def study_settings(
         raise InputError("study planted writes its own papers. Leave out --literature, --findings and --replay.")
     if name == "planted" and settings.simulation.scenario != "demo":
         raise InputError("study planted has no wrong papers for the conflict cohort. Leave out --simulation conflict.")
+    if name == "transfer" and not (settings.cohort and agent.effects):
+        raise InputError("study transfer needs --cohort, with sites, and --effects, a table from another cohort.")
     if settings.split.folds:
         raise InputError("A study draws a split for each repeat. Leave out split.folds, and give --seeds.")
     if not settings.loops:
@@ -72,9 +75,9 @@ def study_settings(
     return StudySettings(
         name=name,
         run=settings,
-        repeats=repeats,
+        repeats=repeats or (TRANSFER_DRAWS if name == "transfer" else REPEATS),
         only=tuple(sorted({row.strip() for rows in only for row in rows.split(",")})),
-        held_out=0 if name == "planted" else held_out,  # it scores against the truth, and not against papers
+        held_out=held_out if name in PAPER_TABLES else 0,  # the others score nothing against papers
     )
 
 

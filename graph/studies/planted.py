@@ -8,7 +8,7 @@ import numpy as np
 
 from graph.settings import Settings
 from graph.studies.repeat import Repeat
-from graph.studies.scoring import Result, Results, accuracy_of
+from graph.studies.scoring import Result, Results, accuracy_of, site_centred
 from graph.studies.study import Study
 from graph.studies.table import Table
 from graph.studies.trajectory import follow, sham
@@ -32,17 +32,30 @@ ROWS = {
     "omitted": Case("Half of the artefact in omitted families", simulation={"artefact_omitted": True}),
     "in_validation": Case("Artefact in validation too", simulation={"artefact_in_validation": True}),
 }
-COLUMNS = ("parent_mae", "sham_mae", "mae", "twin_mae", "gap_closed", "mae_ratio", "tried", "promoted", "wrong")
+COLUMNS = (
+    "parent_mae",
+    "sham_mae",
+    "site_centred_mae",
+    "mae",
+    "twin_mae",
+    "gap_closed",
+    "mae_ratio",
+    "tried",
+    "promoted",
+    "wrong",
+)
 
 
 class CaseFigures(Record):
     """MAEs are summed over seeds before they are divided, so that one small gap cannot decide a mean."""
 
     gap_closed: float | None
+    site_centred_gap_closed: float | None = None
     mean_gap: float
     mae_ratio: float
     promotions: int
     wrong_promotions: int
+    wrong_supported: int | None = None
     per_seed: dict[str, list[float | None]]
 
 
@@ -52,6 +65,7 @@ class Figures(Record):
     format: int = 1
     invented: bool = True
     gap_closed: float | None
+    site_centred_gap_closed: float | None = None
     wrong_direction: float | None
     false_literature_mae_ratio: float | None
     empty_literature_promotions: int | None
@@ -87,6 +101,7 @@ def figures(results: Results, seeds: list[int]) -> Figures:
     true, partly, false, empty = map(cases.get, ("true", "partly_wrong", "false", "empty"))
     return Figures(
         gap_closed=true.gap_closed if true else None,
+        site_centred_gap_closed=true.site_centred_gap_closed if true else None,
         wrong_direction=partly.wrong_promotions / partly.promotions if partly and partly.promotions else None,
         false_literature_mae_ratio=false.mae_ratio if false else None,
         empty_literature_promotions=empty.promotions if empty else None,
@@ -130,7 +145,11 @@ def _cell(repeat: Repeat) -> Result:
         return result.having(
             parent_mae=accuracy_of(parent.network, test).metrics["mae"],
             sham_mae=accuracy_of(shammed.network, test).metrics["mae"],
+            site_centred_mae=accuracy_of(site_centred(run), test).metrics["mae"],
             wrong=sum(is_wrong(record, run.settings) for record in promoted.values()),
+            wrong_supported=sum(
+                is_wrong(each, run.settings) and each.verdict == "supported" for each in promoted.values()
+            ),
         )
 
 
@@ -142,14 +161,16 @@ def _against_twin(result: Result, twin: Result) -> Result:
 
 
 def _pooled(cells: Sequence[Result]) -> CaseFigures:
-    per_seed = {name: [cell.metrics[name] for cell in cells] for name in COLUMNS}
+    per_seed = {name: [cell.metrics.get(name) for cell in cells] for name in COLUMNS}
     total = {name: np.array(values, dtype=float).sum() for name, values in per_seed.items()}
     gap = total["parent_mae"] - total["twin_mae"]
     return CaseFigures(
         gap_closed=(total["sham_mae"] - total["mae"]) / gap if gap > 0 else None,
+        site_centred_gap_closed=(total["parent_mae"] - total["site_centred_mae"]) / gap if gap > 0 else None,
         mean_gap=gap / len(cells),
         mae_ratio=total["mae"] / total["parent_mae"],
         promotions=int(total["promoted"]),
         wrong_promotions=int(total["wrong"]),
+        wrong_supported=sum(int(cell.metrics.get("wrong_supported") or 0) for cell in cells),
         per_seed=per_seed,
     )

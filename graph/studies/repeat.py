@@ -7,6 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from graph.context import Context
 from graph.runs.folder import RunFolder, weights_file
 from graph.runs.inputs import read_cohort
@@ -34,20 +36,27 @@ class Repeat:
     guiding: Knowledge = ()
     held_out: Knowledge = ()
     trained_on: Knowledge | None = None  # where an ablation asked for itself. It is still scored on the above.
+    split: tuple[str, ...] | None = None  # of each scan, where the study makes its own
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Context, Scans]]:
         """A run in a scratch folder, and the test split. Its parents and answers are in place, as in a resumed run."""
         cohort = _cohort(self.settings.model_dump_json(include=self._cohort_fields), self.cohort_hash)
-        split = split_cohort(cohort, self.settings.split, self.settings.seed)
+        train, validation, test = map(cohort.take, self._rows(cohort))
         with TemporaryDirectory(prefix="xai-refine-") as scratch:
             folder = RunFolder(Path(scratch))
             folder.write_bytes(weights_file(0), self.parent)
             folder.write_bytes(weights_file(0, "confirmation"), self.confirmation_parent)
             answers = self.guiding if self.trained_on is None else self.trained_on
             folder.write_lines("inquiries.jsonl", (Inquiry(knowledge=k, source="", reader="") for k in answers))
-            run = Context(self.settings, folder, cohort.take(split.train), cohort.take(split.validation))
-            yield run, Scans.of(cohort.take(split.test), run.baseline)
+            run = Context(self.settings, folder, train, validation)
+            yield run, Scans.of(test, run.baseline)
+
+    def _rows(self, cohort: Cohort) -> list[np.ndarray]:
+        if self.split is not None:
+            return [np.flatnonzero(np.array(self.split) == name) for name in ("train", "validation", "test")]
+        split = split_cohort(cohort, self.settings.split, self.settings.seed)
+        return [split.train, split.validation, split.test]
 
     @property
     def _cohort_fields(self) -> set[str]:

@@ -1,9 +1,11 @@
 """What one row found in one repeat, and scoring its model on the test split."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from graph.context import Context
 from graph.studies.repeat import Repeat
@@ -13,7 +15,7 @@ from tools.analyses.applied import AppliedModel
 from tools.evaluate.alignment import evidence_map
 from tools.evaluate.explanations import attributed, with_alignment
 from tools.evaluate.final import SeedGroups, model_scores, with_change
-from tools.evaluate.prediction import mae, pcc
+from tools.evaluate.prediction import mae, pcc, within_site_r
 from tools.evaluate.targets import Target, table_7_targets
 from tools.realise.stopping import ATTEMPTED
 from tools.records.base import Record
@@ -42,11 +44,27 @@ Results = dict[str, list[Result]]
 
 def accuracy_of(predictor: Predictor, test: Scans) -> Result:
     predicted = predictor.predict(test.matrices).double().mean(0).cpu().numpy()
+    within = within_site_r(predicted, test.ages, _sites(test))
     errors = test.table.assign(error=np.abs(predicted - test.ages)).groupby("subject")["error"]
     return Result(
-        metrics={"mae": mae(predicted, test.ages), "pcc": pcc(predicted, test.ages)},
+        metrics={"mae": mae(predicted, test.ages), "pcc": pcc(predicted, test.ages), "within_site_r": within},
         errors={str(subject): tuple(values) for subject, values in errors},
     )
+
+
+def site_centred(run: Context) -> Predictor:
+    """The parent's kind of model, trained on each scan's and each age's deviation from its own site's mean."""
+    scans, sites = run.training, _sites(run.training)
+    matrices, ages = scans.matrices.clone(), scans.ages.copy()
+    for rows in (np.flatnonzero(sites == site) for site in np.unique(sites)):
+        matrices[rows] += scans.baseline - matrices[rows].mean(0)
+        ages[rows] += scans.ages.mean() - ages[rows].mean()
+    centred = replace(scans, matrices=matrices, table=scans.table.assign(age=ages))
+    return run.steps.fit(centred, run.settings.discovery_seeds, run.data.origin.settings, lambda: None)
+
+
+def _sites(scans: Scans) -> np.ndarray:
+    return pd.factorize(scans.table.reindex(columns=["site"])["site"], use_na_sentinel=False)[0]
 
 
 def scores_of(groups: SeedGroups, repeat: Repeat, run: Context, test: Scans) -> Result:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
+from itertools import zip_longest
 from pathlib import Path
 
 from agents.subgraph import Steps as AgentSteps
@@ -37,9 +38,11 @@ class Study:
     def wants(self, row: str) -> bool:
         return not self.settings.only or row in self.settings.only
 
-    def prepare(self, runs: Sequence[Settings], confirmation: bool = True) -> list[Repeat]:
+    def prepare(
+        self, runs: Sequence[Settings], confirmation: bool = True, splits: Sequence[tuple[str, ...]] = ()
+    ) -> list[Repeat]:
         """Workers train the parents while this process asks the literature."""
-        repeats = [Repeat(settings, self.cohort_hash) for settings in runs]
+        repeats = [Repeat(settings, self.cohort_hash, split=split) for settings, split in zip_longest(runs, splits)]
         groups = (False, True) if confirmation else (False,)
         jobs = {_parent_file(each, group): partial(fit_parent, each, group) for each in repeats for group in groups}
         with self._running("Training parents", jobs), self.progress("Asking the literature", len(runs)) as advance:
@@ -108,7 +111,7 @@ def launch(settings: StudySettings, out: Path, workers: Workers, progress: Progr
             with workers:
                 tables = module.conduct(Study(settings, folder, first.inputs["cohort"], workers, progress))
             for table in tables:
-                write_table(folder, table, settings, overlap)
+                write_table(folder, table, settings, table.overlap or overlap)
         except BaseException as error:
             error.__notes__ = [f"Finished cells are kept. To go on, repeat the command with --out {out}"]
             raise

@@ -13,6 +13,7 @@ from tools.evaluate.intervals import bootstrap_interval
 HEADINGS = {
     "mae": "MAE",
     "pcc": "PCC",
+    "within_site_r": "Within-site r",
     "confirmation": "Confirmation",
     "faithfulness": "Faithfulness",
     "csr": "CSR",
@@ -29,6 +30,7 @@ HEADINGS = {
     "wrong": "Wrong",
     "parent_mae": "Parent MAE",
     "sham_mae": "Sham MAE",
+    "site_centred_mae": "Site-centred MAE",
     "twin_mae": "Twin MAE",
     "gap_closed": "Gap closed",
     "mae_ratio": "MAE / parent",
@@ -45,6 +47,7 @@ class Table:
     results: Results
     reference: str  # the row that the others are paired with
     note: str = ""
+    overlap: float | None = None  # of the repeats, where it is not that of the usual split. See `paired`.
     prefix: str = ""  # of its files' names, where a study has a second table
 
     def values(self, row: str, metric: str) -> np.ndarray:

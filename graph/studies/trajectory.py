@@ -106,5 +106,8 @@ def _retrained(
 
 def _answered(run: Context) -> Callable[[Variable], bool]:
     """No other variable can lead to a revision, so a cell that skips them ends with the same weights as a run."""
-    answered = {topic for topic, known in run.knowledge(()).items() if known.status not in ABSTENTIONS}
+    knowledge = [known for known in run.knowledge(()).values() if known.status not in ABSTENTIONS]
+    answered = {known.topic for known in knowledge if known.pattern}
+    joined = {topic.ages for topic in answered}
+    answered |= {known.topic for known in knowledge if known.basis != ("table",) or known.topic.ages not in joined}
     return lambda variable: any(analysis_of(variable).topic(variable, band) in answered for band in BANDS)

@@ -26,6 +26,7 @@ class Network(nn.Module, ABC):
     age_spread: Tensor
     divisible = True  # whether a batch may be trained on in parts
     descends = True  # whether gradient descent fits any of it to age
+    blends = False  # whether it has `blended`
     refits = True  # whether another can be fitted like it, which a model that the user trained cannot
     family_step: float | None = None  # for a model with no gradient: the step by which whole families are moved instead
     most_sampled: int | None = None  # of the scans that it is differentiated on, where each costs many predictions
@@ -60,6 +61,10 @@ class Network(nn.Module, ABC):
 
     def complete(self, training: Scans) -> None:
         """Fit whatever has a closed form, once gradient descent has ended."""
+
+    def blended(self, weights: Tensor, share: float, training: Scans) -> Self:
+        """A copy whose score is `share` a linear one of the features' edges, recalibrated on the left-out people."""
+        raise NotImplementedError
 
     def curvatures(self, training: Scans) -> dict[str, Curvature]:
         """For each parameter that `loss` does not depend on, the curvature of its own quadratic loss."""

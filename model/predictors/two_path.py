@@ -1,7 +1,7 @@
 """The default predictor: a linear path in tangent space, with TransformerConv beside it, under a rising link."""
 
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -32,6 +32,7 @@ class TwoPath(Network):
     graph_share: Tensor
     penalty: Tensor
     link: Tensor
+    blends = True
 
     def __init__(self, seeds: Sequence[int], regions: int, settings: ModelSettings) -> None:
         super().__init__(seeds, Tangent(regions, settings.shrinkage))
@@ -166,6 +167,21 @@ class TwoPath(Network):
         straight.link[:, 2], straight.link[:, 3] = ages.mean(1), (ages @ scores / (scores @ scores)).log()
         straight.link[:, 4] = -torch.inf
         return straight
+
+    @torch.no_grad()
+    def blended(self, weights: Tensor, share: float, training: Scans) -> Self:
+        child, features = self.clone(), self.encoder(training.matrices)
+        left_out = training.tensor(training.unseen(len(self.seeds))).bool()
+        own = (cast(Tensor, self.outputs(training.matrices).latent).sum(-1) + self._graph_terms(features[:1])[1])[
+            left_out
+        ]
+        other = (to_edges(features) @ weights).expand_as(left_out)[left_out]
+        scale, emphasis = share / (1 - share) * own.std() / other.std(), self.emphasis.exp()
+        kept = (1 - self.graph_share) * to_edges(emphasis[:, :, None] + emphasis[:, None]) / 2
+        child.weights.add_(scale * weights / kept)
+        ages = (training.tensor(training.ages) - self.age_mean) / self.age_spread
+        child.link.copy_(fit_link(own + scale * other, ages[left_out]))
+        return child
 
     def curvatures(self, training: Scans) -> dict[str, Curvature]:
         return {

@@ -31,6 +31,7 @@ class Analysis(ABC):
     measure: ClassVar[Measure | None] = None  # the only quantity whose evidence may constrain it
     design: ClassVar[Design | None] = None  # the study design that this evidence must have
     out_of_fold: ClassVar[bool] = False  # whether, in the training split, it reads only the people a seed left out
+    learns_from_left_out: ClassVar[bool] = False  # whether its surrogates do too, so only validation can judge them
 
     tracked: ClassVar[bool] = False  # whether Table 7 lists it
     ideal: ClassVar[float | None] = None  # where Progress wants it to go; None is upward
@@ -84,6 +85,10 @@ class Analysis(ABC):
 
     def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
         """What this evidence allows the relation to be, or None if it says nothing of it."""
+        return None
+
+    def sized(self, knowledge: KnowledgeRecord, ages: Ages) -> AdmissibleSet | None:
+        """A tighter set, where a prior or a table gives a size in this analysis's own terms."""
         return None
 
     @property

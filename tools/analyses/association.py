@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from model.scans import Scans
 from tools.analyses.applied import AppliedModel
+from tools.analyses.catalogue import confounds_of
 from tools.records.explanation import Association, Variable
 from tools.records.knowledge import Ages
 
@@ -48,10 +49,6 @@ def adjustment_of(scans: Scans, rows: np.ndarray) -> Adjustment:
     by_subject = csr_array((1 / counts[subjects], (subjects, rows)), shape=(len(counts), len(scans)))
     columns = confounds_of(scans.table)
     return Adjustment(by_subject, orth(by_subject @ design_matrix(scans.table, columns)), columns)
-
-
-def confounds_of(table: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(name for name in ("site", "mean_fd") if name in table and table[name].nunique() > 1)
 
 
 def design_matrix(table: pd.DataFrame, columns: tuple[str, ...]) -> np.ndarray:

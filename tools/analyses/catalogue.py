@@ -25,16 +25,20 @@ FEWEST_VISIT_PAIRS = 40
 class Entry(NamedTuple):
     path: str  # module.Class, in this package
     needs_visits: bool = False
+    column: str = ""  # of the scan table, without which there is nothing to analyse
 
 
 CATALOGUE = {
     "slope_error": Entry("prediction_behaviour.SlopeError"),
     "age_bin_bias": Entry("prediction_behaviour.AgeBinBias"),
+    "site_reliance": Entry("reliance.SiteReliance", column="site"),
+    "motion_reliance": Entry("reliance.MotionReliance", column="mean_fd"),
     "mean_change": Entry("longitudinal.MeanChange", needs_visits=True),
     "temporal_direction": Entry("longitudinal.TemporalDirection", needs_visits=True),
     "delta_error_dispersion": Entry("longitudinal.DeltaErrorDispersion", needs_visits=True),
     "residual_consistency": Entry("longitudinal.ResidualConsistency", needs_visits=True),
     "association": Entry("pattern.FamilyAssociation"),
+    "pattern": Entry("pattern.WholePattern"),
     "signed_response": Entry("feature_response.SignedResponse"),
     "response_magnitude": Entry("feature_response.ResponseMagnitude"),
     "relative_importance": Entry("feature_response.RelativeImportance"),
@@ -77,7 +81,15 @@ def topics(atlas: "CohortAtlas", bands: Sequence[Ages]) -> list[Topic]:
 def availability(cohort: Cohort) -> dict[str, str | None]:
     """For each analysis, why this cohort cannot support it under the default split, or None if it can."""
     lack = _lack_of_visits(cohort.scans, SplitSettings().fractions[0])
-    return {name: lack if entry.needs_visits else None for name, entry in CATALOGUE.items()}
+    return {
+        name: lack if entry.needs_visits else None
+        for name, entry in CATALOGUE.items()
+        if not entry.column or entry.column in confounds_of(cohort.scans)
+    }
+
+
+def confounds_of(scans: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(name for name in ("site", "mean_fd") if name in scans and scans[name].nunique() > 1)
 
 
 def unmet_need(analysis: "Analysis", applied: "AppliedModel") -> str | None:

@@ -6,6 +6,7 @@ demand on every person (F.2.7).
 
 from typing import ClassVar
 
+import torch
 from torch import Tensor
 
 from tools.analyses.analysis import AboveChance, sign_of
@@ -38,7 +39,10 @@ class TemporalDirection(AboveChance, LongitudinalAnalysis):
     tracked, ideal = True, 1.0
 
     def statistic(self, outputs: Outputs) -> Tensor:
-        return (outputs.people.pair_weights @ outputs.positive(outputs.people.change(outputs.predicted)))[None]
+        change = outputs.people.change(outputs.predicted)
+        if outputs.smooth:  # from the mean and spread of all changes, and not from the few near zero
+            return torch.special.ndtr(change.mean() / (change.std() + 1e-9))[None]
+        return (outputs.people.pair_weights @ outputs.positive(change))[None]
 
 
 class DeltaErrorDispersion(LongitudinalAnalysis):
@@ -46,13 +50,16 @@ class DeltaErrorDispersion(LongitudinalAnalysis):
 
     title, table_5_scale = "Interval delta-error dispersion", "positive"
     resolution, measure = 0.01, "individual_magnitude"
-    compares_intervals = True
+    compares_intervals, trained_by = True, ("every_weight",)
     tracked, ideal = True, 0.0
 
     def statistic(self, outputs: Outputs) -> Tensor:
         people = outputs.people
-        errors = people.change(outputs.predicted - people.ages).abs()
-        return bin_means(errors, people.change(people.ages), 3, people.pair_weights).std(correction=0)[None]
+        errors, intervals = people.change(outputs.predicted - people.ages), people.change(people.ages)
+        if outputs.smooth:  # the part of the error that grows with the interval, beside a fixed noise
+            trend = intervals * (errors @ intervals) / (intervals @ intervals)
+            errors = (trend.square() + 2 / torch.pi * (errors - trend).detach().var() + 1e-18).sqrt()
+        return bin_means(errors.abs(), intervals, 3, people.pair_weights).std(correction=0)[None]
 
     def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
         """If each person's change keeps pace with time, its error does not depend on the interval."""

@@ -3,19 +3,25 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 import torch
+from scipy.linalg import orth
 from torch import Tensor
 
 from model.cohort.cohort import visit_pairs
+from model.memo import Memo
 from model.predictors.network import Network
 from model.scans import Scans, subject_weights
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder
 from tools.analyses.applied import AppliedModel
+from tools.analyses.association import design_matrix
+from tools.records.admissible import AdmissibleSet, Interval
 from tools.records.explanation import Variable
-from tools.records.knowledge import Ages
+from tools.records.knowledge import Ages, KnowledgeRecord
 
 FEWEST = 8  # scans, or pairs of visits, for a measurement
 NARROWEST_INTERVALS = 0.25  # years: where follow-ups differ by less, their order means nothing
@@ -24,7 +30,7 @@ SURROGATE_SCANS = 512
 
 
 @dataclass(frozen=True)
-class People:
+class People(Memo):
     """Some scans, without any model. Ages are in standard deviations of the training split."""
 
     rows: np.ndarray
@@ -34,6 +40,7 @@ class People:
     earlier: np.ndarray
     later: np.ndarray
     intervals: np.ndarray  # in years
+    table: pd.DataFrame
 
     @classmethod
     def of(cls, scans: Scans, rows: np.ndarray, age_spread: float) -> "People":
@@ -47,11 +54,18 @@ class People:
             earlier=earlier,
             later=later,
             intervals=ages[later] - ages[earlier],
+            table=scans.table.iloc[rows],
         )
 
     def change(self, values: Tensor) -> Tensor:
         """From each visit to the next (Eq. 28)."""
         return values[self.later] - values[self.earlier]
+
+    def unexplained(self, values: Tensor, columns: tuple[str, ...]) -> Tensor:
+        """The variance of the values that age and some columns leave, counting the degrees of freedom in people."""
+        basis = self.once(columns, lambda: torch.from_numpy(orth(design_matrix(self.table, ("age", *columns)))))
+        freedom = len(self.subjects.unique()) - basis.shape[1]
+        return (values - basis @ (basis.T @ values)).square().sum() / (freedom if freedom >= FEWEST / 2 else np.nan)
 
     @property
     def pair_weights(self) -> Tensor:
@@ -60,7 +74,7 @@ class People:
 
 @dataclass(frozen=True)
 class Outputs:
-    """One seed's outputs for some people. Where `smooth` is set, steps and ranks give way to what has a gradient."""
+    """One seed's outputs for some people. Where `smooth` is set, a statistic gives a stand-in with a gradient."""
 
     people: People
     predicted: Tensor
@@ -80,6 +94,7 @@ class OutputAnalysis(Analysis):
     """In the training split, each seed is measured on the subjects that it left out: on the rest it is overfitted."""
 
     out_of_fold = True
+    trained_by: ClassVar[tuple[str, ...]] = ("every_weight", "smooth_statistic")
     size: ClassVar[int] = 1
     compares_intervals: ClassVar[bool] = False
     most_scans: ClassVar[int] = 10**9
@@ -97,9 +112,15 @@ class OutputAnalysis(Analysis):
         measured = (values[np.isfinite(values).all(1)] for values in found)
         return self.recurrence((self.aggregate(values) for values in measured if len(values)), relation)
 
+    def sized(self, knowledge: KnowledgeRecord, ages: Ages) -> AdmissibleSet | None:
+        return (
+            Interval(low=knowledge.bounds[0], high=knowledge.bounds[1]) if knowledge.bounds and self.size == 1 else None
+        )
+
     @property
     def surrogates(self) -> Mapping[str, SurrogateBuilder]:
-        return {"smooth_statistic": self._smooth_statistic}
+        """`smooth_statistic` moves a gain, an offset and a weight for each region. `every_weight` moves each edge's."""
+        return {name: partial(self._smooth_statistic, name != "every_weight") for name in self.trained_by}
 
     def _measure(self, applied: AppliedModel, rows: np.ndarray) -> np.ndarray:
         values = np.full((applied.seeds, self.size), np.nan)
@@ -119,13 +140,14 @@ class OutputAnalysis(Analysis):
             return False
         return len(people.later if self.needs_visits else people.rows) >= FEWEST
 
-    def _smooth_statistic(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
-        """On the people that each seed was fitted to, so that those it left out can judge the result."""
+    def _smooth_statistic(self, broadly: bool, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
+        """On the people that each seed was fitted to, if it can be, so that those it left out can judge the result."""
         spread = applied.atlas.age_spread
         scans = applied.scans.take(applied.scans.whole_subjects(SURROGATE_SCANS, applied.scans.within(ages)))
-        fitted = [People.of(scans, np.flatnonzero(~unseen), spread) for unseen in scans.unseen(applied.seeds)]
+        masks = scans.unseen(applied.seeds) == self.learns_from_left_out
+        learners = [People.of(scans, np.flatnonzero(mask), spread) for mask in masks]
 
-        outputs = applied.network.revisable(applied.network.encoder(scans.matrices), broadly=True)
+        outputs = applied.network.revisable(applied.network.encoder(scans.matrices), broadly)
 
         def surrogate(network: Network) -> Tensor:
             age, latent = outputs(network)
@@ -133,7 +155,7 @@ class OutputAnalysis(Analysis):
             latents = predicted if latent is None else latent.double().cpu()
             values = [
                 self.statistic(Outputs(people, predicted[seed, people.rows], latents[seed, people.rows], smooth=True))
-                for seed, people in enumerate(fitted)
+                for seed, people in enumerate(learners)
             ]
             return torch.stack(values).to(age)
 

@@ -1,6 +1,7 @@
 """The model's association with each family of edges: its Haufe pattern, which is what papers and tables report."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import torch
@@ -11,12 +12,15 @@ from model.predictors.network import Network
 from model.scans import Scans
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
 from tools.analyses.applied import ALL_AGES, AppliedModel
-from tools.analyses.association import Adjustment, adjustment_of, family_association
+from tools.analyses.association import Z_95, Adjustment, adjustment_of, family_association
+from tools.analyses.atlas import CohortAtlas
 from tools.analyses.outputs import FEWEST, SURROGATE_SCANS, correlation, halves
-from tools.records.admissible import AdmissibleSet, Null, Signed
+from tools.records.admissible import AdmissibleSet, Interval, Null, Proportional, Signed
 from tools.records.explanation import Association, Variable
-from tools.records.knowledge import Ages, KnowledgeRecord
+from tools.records.knowledge import Ages, EvidenceScope, KnowledgeRecord, Size, Topic
 
+FEWEST_ROWS = 10  # for a table to act as a whole. The rows of a smaller one act singly, as papers do.
+LATITUDE = 2.0  # predicted age is not age, so its correlation with a family may be half or twice that of age
 SMALLEST_EFFECT = 0.2  # as a correlation: a null result rules out no less
 
 
@@ -36,11 +40,7 @@ class FamilyAssociation(Analysis):
 
     def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """The share of disjoint halves of the subjects in which the association can be seen again."""
-        by_half = applied.once(
-            "pattern by half",
-            lambda: np.array([_correlations(applied, applied.out_of_fold, rows) for rows in halves(applied.scans)]),
-        )
-        return self.recurrence(by_half[:, [applied.atlas.family_number(variable)]], relation)
+        return self.recurrence(_by_half(applied)[:, [applied.atlas.family_number(variable)]], relation)
 
     def association(self, applied: AppliedModel, variable: Variable, ages: Ages) -> Association | None:
         return family_association(applied, variable, ages)
@@ -49,6 +49,17 @@ class FamilyAssociation(Analysis):
         if sign := sign_of(knowledge):
             return Signed(sign=sign, margin=margin)
         return Null(bound=SMALLEST_EFFECT + margin) if knowledge.status == "null" else None
+
+    def sized(self, knowledge: KnowledgeRecord, ages: Ages) -> AdmissibleSet | None:
+        bounds, size = knowledge.bounds, knowledge.size
+        if bounds is None and size and "table" in knowledge.basis and sign_of(knowledge):
+            # Over evenly spread ages, a change of so many residual SDs is this correlation.
+            changes = (size.effect + Z_95 * size.se * np.array([-1, 1])) * (ages[1] - ages[0]) / size.years
+            bounds = tuple(changes / np.sqrt(12 + changes**2)) if changes.prod() > 0 else None
+        if bounds is None:
+            return None
+        ends = np.outer(bounds, [1 / LATITUDE, LATITUDE]).clip(-1, 1).round(4)
+        return Interval(low=ends.min(), high=ends.max())
 
     @property
     def surrogates(self) -> Mapping[str, SurrogateBuilder]:
@@ -67,6 +78,70 @@ class FamilyAssociation(Analysis):
             return torch.stack([correlation(adjust @ ages, connectivity) for ages in outputs(network).age])[:, None]
 
         return surrogate
+
+
+class WholePattern(Analysis):
+    """The associations of all families together. Only its shape counts, and a whole table of effects bounds that."""
+
+    title, family = "Pattern of associations", FamilyAssociation.family
+    measure, design = "connectivity", "cross-sectional"
+    out_of_fold = True
+
+    def variables(self, applied: AppliedModel) -> list[Variable]:
+        return super().variables(applied) if len(applied.atlas.families) >= FEWEST_ROWS else []
+
+    def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        return haufe_pattern(applied, ages)
+
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
+        return self.recurrence(_by_half(applied), relation)
+
+    def discrepancy(self, first: np.ndarray, second: np.ndarray) -> float:
+        """One less the cosine."""
+        return float(np.square(_unit(first) - _unit(second)).sum() / 2 + (first.any() != second.any()) / 2)
+
+    def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
+        if knowledge.pattern is None:
+            return None
+        effects, tangent = zip(*(row or (None, None) for row in knowledge.pattern), strict=True)
+        return Proportional(effects=effects, tangent=tangent)
+
+
+def whole_tables(knowledge: Iterable[KnowledgeRecord], atlas: CohortAtlas) -> Iterator[KnowledgeRecord]:
+    """For each band in which tables have enough rows, one record of them all, whether significant or not.
+
+    Hubs and systems only repeat the families that make them up.
+    """
+    bands: dict[Ages, dict[tuple[str, str | None], KnowledgeRecord]] = defaultdict(dict)
+    for known in knowledge:
+        if known.size and known.topic.a and known.topic.b and (known.topic.a, known.topic.b) in atlas.families:
+            bands[known.topic.ages][known.topic.a, known.topic.b] = known
+    for band, rows in bands.items():
+        if len(rows) < FEWEST_ROWS:
+            continue
+        used = [item for known in rows.values() for item in known.evidence if item.size and not item.set_aside]
+        counts, spans = Counter(item.pmid for item in used), np.array([item.ages for item in used])
+        yield KnowledgeRecord(
+            topic=Topic(ages=band),
+            question="How does connectivity change with age, over the whole brain?",
+            status="relevant",
+            confidence=max(known.confidence for known in rows.values()),
+            reason=f"Tables give the size of the change in {len(rows)} families.",
+            scope=EvidenceScope(ages=(max(band[0], spans.min()), min(band[1], spans.max()))),
+            evidence=tuple(
+                item.model_copy(update={"quote": f"{counts[name]} rows.", "direction": "unspecified", "size": None})
+                for name, item in {item.pmid: item for item in used}.items()
+            ),
+            basis=("table",),
+            pattern=tuple(_yearly(rows[pair].size) if pair in rows else None for pair in atlas.families),
+        )
+
+
+def _yearly(size: Size | None) -> tuple[float, float]:
+    assert size
+    return round(size.effect / size.years, 6), round(
+        (size.effect if size.tangent is None else size.tangent) / size.years, 6
+    )
 
 
 def haufe_pattern(applied: AppliedModel, ages: Ages = ALL_AGES) -> np.ndarray:
@@ -93,8 +168,18 @@ def haufe_pattern(applied: AppliedModel, ages: Ages = ALL_AGES) -> np.ndarray:
 def adjusted_for_pattern(applied: AppliedModel, predicted: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each person's prediction and family means, less site and motion. Scans with no prediction are left out."""
     adjustment, means = _adjusted_means(applied, rows[np.isfinite(predicted[rows])])
-    own = adjustment.residual(np.nan_to_num(predicted))
-    return own / max(np.linalg.norm(own), 1e-9), means
+    return _unit(adjustment.residual(np.nan_to_num(predicted))), means
+
+
+def _by_half(applied: AppliedModel) -> np.ndarray:
+    return applied.once(
+        "pattern by half",
+        lambda: np.array([_correlations(applied, applied.out_of_fold, rows) for rows in halves(applied.scans)]),
+    )
+
+
+def _unit(values: np.ndarray) -> np.ndarray:
+    return values / max(float(np.linalg.norm(values)), 1e-9)
 
 
 def _correlations(applied: AppliedModel, predicted: np.ndarray, rows: np.ndarray) -> np.ndarray:

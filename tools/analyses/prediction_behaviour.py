@@ -10,11 +10,14 @@ from tools.records.admissible import AdmissibleSet, Interval, Null, Ordering, Si
 from tools.records.explanation import Variable
 from tools.records.knowledge import Ages, KnowledgeRecord
 
+QUARTERS_LENGTH = 1.9  # of the mean ages of four quarters as a vector, in SDs: 1.86 if normal, 1.94 if uniform
+
 
 class PredictionAnalysis(OutputAnalysis):
     family = "prediction behaviour"
     measure = "gap_vs_age"
     tracked, ideal = True, 0.0
+    trained_by = ("smooth_statistic",)
 
 
 class SlopeError(PredictionAnalysis):
@@ -46,6 +49,10 @@ class AgeBinBias(PredictionAnalysis):
         if sign := sign_of(knowledge):
             return Ordering(sign=sign)
         return Null(bound=margin) if knowledge.status == "null" else None
+
+    def sized(self, knowledge: KnowledgeRecord, ages: Ages) -> AdmissibleSet | None:
+        """No more bias than the steepest slope that is allowed would give."""
+        return Null(bound=QUARTERS_LENGTH * max(map(abs, knowledge.bounds))) if knowledge.bounds else None
 
     def progress(
         self, applied: AppliedModel, variable: Variable, ages: Ages, admissible: AdmissibleSet | None

@@ -32,6 +32,8 @@ class AgeDistance(AboveChance, RepresentationAnalysis):
 
     title, table_5_scale = "Age-distance correlation", "correlation"
     measure = "age_distance"
+    # In the people it was fitted to, a region that holds only noise follows age too.
+    trained_by, learns_from_left_out = ("smooth_statistic",), True
     tracked, ideal = True, 1.0
 
     def statistic(self, outputs: Outputs) -> Tensor:

@@ -1,14 +1,14 @@
 """What chance gives: models of disjoint people and of shuffled ages, shuffled evidence, and revisions with none."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from model.cohort.splits import linked
-from model.predictors.network import Network
 from model.scans import Scans
+from model.training.parent import fit_parent
 from tools.analyses.applied import ALL_AGES, AppliedModel
 from tools.analyses.catalogue import analysis_named
 from tools.analyses.pattern import adjusted_for_pattern
@@ -20,7 +20,6 @@ from tools.records.summary import Agreement
 from tools.revise.align import align_on
 from tools.settings import ReviseSettings
 
-Fit = Callable[[Scans, Sequence[int]], Network]
 FEWEST_IN_A_HALF = 10
 FEWEST_FAMILIES = 5
 SHUFFLES = 999
@@ -41,8 +40,8 @@ def halves_of(first: DevelopmentData, second: DevelopmentData) -> list[Scans]:
     return halves if enough else []
 
 
-def refitted(data: DevelopmentData, training: Scans, fit: Fit) -> TrainedModel:
-    return replace(data, training=training, origin=fit(training, data.origin.seeds)).first
+def refitted(data: DevelopmentData, training: Scans) -> TrainedModel:
+    return replace(data, training=training, origin=fit_parent(training, data.origin.seeds, data.origin.settings)).first
 
 
 def with_shuffled_ages(scans: Scans, seed: int) -> Scans:

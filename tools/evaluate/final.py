@@ -15,6 +15,7 @@ from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thr
 from tools.evaluate.explanations import attributed, claims_of, with_alignment, with_reliability
 from tools.evaluate.targets import Target, closures, promoted_targets, table_7_targets, what_changed
 from tools.realise.development import DevelopmentData
+from tools.records.admissible import Proportional
 from tools.records.knowledge import KnowledgeRecord
 from tools.records.revision import Constraint, LoopRecord
 from tools.records.summary import Evaluation, Scores
@@ -46,6 +47,7 @@ def evaluate(
     and the other confirms them. None asks for the paper's metrics, whose two groups of seeds share their people.
     """
     targeted = data.atlas.mask([constraint.variable for constraint in constraints])
+    targeted |= any(isinstance(constraint.admissible, Proportional) for constraint in constraints)
     applied = {groups: AppliedModel(groups.discovery, test, data.atlas) for groups in models.values()}
     own = {}
     for name, groups in models.items():

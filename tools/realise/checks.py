@@ -12,6 +12,7 @@ from tools.analyses.applied import AppliedModel
 from tools.analyses.catalogue import analysis_of
 from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thresholds
 from tools.explain.reliability import as_relation
+from tools.realise.blend import BLEND
 from tools.realise.development import TrainedModel
 from tools.realise.verdict import repairs
 from tools.records.revision import Constraint, Movement, Preference
@@ -29,7 +30,8 @@ def judged_movement(
     constraint: Constraint, parent: TrainedModel, sham: TrainedModel, child: TrainedModel, settings: RealiseSettings
 ) -> Movement | None:
     """On the validation split and, for an analysis of outputs, on the people whom each seed left out too."""
-    cross_validated = analysis_of(constraint.variable).out_of_fold and not settings.paper
+    analysis = analysis_of(constraint.variable)
+    cross_validated = analysis.out_of_fold and not (analysis.learns_from_left_out or settings.paper)
     return movement(constraint, *(m.held_out if cross_validated else m.validation for m in (parent, sham, child)))
 
 
@@ -59,6 +61,8 @@ def off_target(
     parent: TrainedModel, child: TrainedModel, constraints: Sequence[Constraint]
 ) -> tuple[float, tuple[str, ...]]:
     """Eq. 106, and the dimensions that moved. Predictions count only beyond what the targeted edges explain."""
+    if any(each.surrogate == BLEND and each.budget for each in constraints):  # whose target is the whole brain
+        return 0.0, ()
     data, variables = parent.data, [constraint.variable for constraint in constraints]
     scans, targeted = data.validation.sample, data.atlas.mask(variables)
     held = _with_families_held(scans, scans.tensor(np.array([data.atlas.direction(each) for each in variables])))
@@ -95,11 +99,13 @@ def preference_failures(found: Preference | None, settings: RealiseSettings) -> 
     return [f"the data prefer the opposite ({found})"] if found and found.z < -settings.preference_z else []
 
 
-def target_failures(label: str, moved: Movement | None, settings: RealiseSettings) -> list[str]:
+def target_failures(label: str, constraint: Constraint, moved: Movement | None, settings: RealiseSettings) -> list[str]:
     if moved is None:
         return [f"{label} cannot be measured on the validation split"]
     if not any(moved.parent_gaps):
         return [f"{label} is already admissible on the validation split"]
+    if constraint.surrogate == BLEND:  # the data chose how far it goes
+        return [] if moved.closure > 0 else [f"{label} came no nearer to the table"]
     if moved.closure < settings.closure:
         return [f"{label} closed {moved.closure:.0%} of its gap beyond the sham, and {settings.closure:.0%} is needed"]
     if moved.seeds_moved < settings.seeds_moved:
@@ -107,6 +113,10 @@ def target_failures(label: str, moved: Movement | None, settings: RealiseSetting
     return []
 
 
-def drift_failures(share: float, moved: Sequence[str], settings: RealiseSettings) -> list[str]:
-    names = ", ".join(moved).replace("_", " ")
-    return [] if share <= settings.drift else [f"off-target drift {share:.2f} is above {settings.drift:g} ({names})"]
+def drift_failures(
+    share: float, moved: Sequence[str], found: Preference | None, settings: RealiseSettings
+) -> list[str]:
+    """A change that held-out people prefer as a whole is no accident, however far it reaches."""
+    if share <= settings.drift or (found and found.z > settings.preference_z):
+        return []
+    return [f"off-target drift {share:.2f} is above {settings.drift:g} ({', '.join(moved).replace('_', ' ')})"]

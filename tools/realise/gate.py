@@ -10,6 +10,7 @@ from tools.evaluate.targets import what_changed
 from tools.explain.reliability import as_relation
 from tools.literature.scope import band_of
 from tools.realise import checks
+from tools.realise.blend import BLEND
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import is_finite, sham_of
 from tools.realise.verdict import preference
@@ -38,12 +39,12 @@ def gate(
     if not is_finite(child):
         return result
 
-    found = preference(sham, child) if settings.gives_verdicts else None
+    found = preference(sham, child, new) if settings.gives_verdicts else None
     costs = checks.prediction_failures(parent, child, settings)
     failures, targets = [*checks.preference_failures(found, settings), *costs], []
     for constraint in new:
         moved = checks.judged_movement(constraint, parent, sham, child, settings)
-        failures += checks.target_failures(constraint.record, moved, settings)
+        failures += checks.target_failures(constraint.record, constraint, moved, settings)
         if moved:
             pattern = _association_change(constraint, parent, child)
             targets.append(TargetResult(record=constraint.record, movement=moved, pattern=pattern))
@@ -53,7 +54,7 @@ def gate(
             if np.mean(moved.revised_gaps) - reached > settings.slip:
                 failures.append(f"it undid the accepted revision {constraint.record}")
     drift, drifted = checks.off_target(parent, child, [*new, *kept])
-    failures += checks.drift_failures(drift, drifted, settings)
+    failures += checks.drift_failures(drift, drifted, found, settings)
     return result.model_copy(
         update={
             "passed": not failures,
@@ -85,5 +86,9 @@ def with_gaps_reached(constraints: Sequence[Constraint], passed: Gate) -> list[C
 
 
 def maintain(kept: Sequence[Constraint], new: Sequence[Constraint]) -> list[Constraint]:
-    """The constraints that hold from now on. A revision replaces an earlier one of the same variable and band."""
+    """The constraints that hold from now on. A revision replaces an earlier one of the same variable and band.
+
+    A table's share is in the weights already, so it is only watched for slipping.
+    """
+    kept = [each.model_copy(update={"budget": 0.0}) if each.surrogate == BLEND else each for each in kept]
     return list({(each.variable, band_of(each.ages)): each for each in (*kept, *new)}.values())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tools.realise.blend import BLEND
 from tools.realise.checks import mae_limit
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import constraint_of, gradient_cosines
@@ -12,8 +13,9 @@ from tools.settings import RealiseSettings
 
 
 def urgency(record: LoopRecord) -> tuple[float, str]:
-    """A sort key that puts large, well-founded revisions first."""
-    return -(record.confidence or 0.0) * record.projected.gap, record.id
+    """A sort key that puts a whole table and then large, well-founded revisions first."""
+    size = np.inf if record.known.pattern else (record.confidence or 0.0) * record.projected.gap
+    return -size, record.id
 
 
 def probed_constraint(record: LoopRecord) -> Constraint:
@@ -23,6 +25,9 @@ def probed_constraint(record: LoopRecord) -> Constraint:
 def select(records: Sequence[LoopRecord], parent: TrainedModel, settings: RealiseSettings) -> list[LoopRecord]:
     """The same records, best first, with those that were not chosen closed."""
     ranked = sorted(records, key=lambda record: (urgency(record)[0] * record.best_trial.closure, urgency(record)))
+    if table := next((record for record in ranked if record.best_trial.surrogate == BLEND), None):
+        waits = f"The table's joint revision, {table.id}, changes the whole model, and so goes first."
+        return [table, *(record.closed("not_selected", waits) for record in ranked if record is not table)]
     if not ranked:
         return []
     cosines = gradient_cosines(parent, [probed_constraint(record) for record in ranked])

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from tools.analyses.catalogue import analysis_of
 from tools.realise import checks
+from tools.realise.blend import BLEND, best_share, table_z
 from tools.realise.development import TrainedModel
 from tools.realise.retrain import constraint_of, is_finite, retrain, sham_of
-from tools.realise.verdict import effect_z, is_strong, preference, verdict_on
+from tools.realise.verdict import SITE_VARIANCE, effect_z, is_strong, preference, verdict_on
+from tools.records.admissible import Proportional
 from tools.records.revision import VERDICTS, LoopRecord, Probe, Trial
 from tools.settings import RealiseSettings
 
@@ -27,6 +31,8 @@ def recall(record: LoopRecord, earlier: LoopRecord | None, promoted_in: int) -> 
 
 def probe(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -> LoopRecord:
     """Find a way to train the revision in, and give it a verdict. It stays open only if it can be promoted."""
+    if isinstance(record.allowed, Proportional):
+        return _probe_table(record, record.allowed, parent, settings)
     analysis = analysis_of(record.variable)
     if not analysis.surrogates:
         return record.closed("not_compiled", f"{analysis.title} has no surrogate that a model can be trained on.")
@@ -38,6 +44,27 @@ def probe(record: LoopRecord, parent: TrainedModel, settings: RealiseSettings) -
         trials.append(trial)
         if not trial.failures and trial.closure >= settings.full_closure * trial.reach:
             break
+    return _judged(record, trials, parent, settings)
+
+
+def _probe_table(
+    record: LoopRecord, pattern: Proportional, parent: TrainedModel, settings: RealiseSettings
+) -> LoopRecord:
+    """A table must earn its weight on this cohort, and the data then choose its share."""
+    ages = record.aligned.ages
+    if (z := table_z(parent.data, pattern, ages, SITE_VARIANCE)) <= settings.preference_z:
+        return record.closed("low_confidence", f"The table's pattern does not track age in this cohort (z = {z:.1f}).")
+    share = best_share(parent, pattern, ages)
+    return _judged(record, [_trial(record, BLEND, share, 1.0, parent, settings)], parent, settings)
+
+
+def _effect_z(record: LoopRecord, parent: TrainedModel) -> float | None:
+    if isinstance(record.allowed, Proportional):
+        return round(table_z(parent.data, record.allowed, record.aligned.ages, np.inf), 3)
+    return effect_z(record, parent)
+
+
+def _judged(record: LoopRecord, trials: list[Trial], parent: TrainedModel, settings: RealiseSettings) -> LoopRecord:
     chosen = max((trial for trial in trials if not trial.failures), key=lambda trial: trial.closure, default=None)
     sham_mae = sham_of(parent, 1, settings.probe_steps).validation.mae
     result = Probe(parent_mae=parent.validation.mae, sham_mae=sham_mae, trials=tuple(trials), chosen=chosen)
@@ -81,13 +108,16 @@ def _trial(
     record: LoopRecord, surrogate: str, budget: float, reach: float, parent: TrainedModel, settings: RealiseSettings
 ) -> Trial:
     constraint = constraint_of(record, surrogate, budget, reach)
-    child, sham = retrain(parent, [constraint], 1, settings.probe_steps), sham_of(parent, 1, settings.probe_steps)
+    # How far a statistic of outputs moves in new people shows only once it has been measured again.
+    in_full = analysis_of(record.variable).out_of_fold and not settings.paper
+    schedule = (settings.rounds, settings.steps) if in_full else (1, settings.probe_steps)
+    child, sham = retrain(parent, [constraint], *schedule), sham_of(parent, *schedule)
     if not is_finite(child):
         return Trial(surrogate=surrogate, budget=budget, reach=reach, failures=(checks.NOT_FINITE,))
     moved = checks.judged_movement(constraint, parent, sham, child, settings)
     found = None
     if settings.gives_verdicts:
-        found = preference(sham, child).model_copy(update={"effect_z": effect_z(record, parent)})
+        found = preference(sham, child, [constraint]).model_copy(update={"effect_z": _effect_z(record, parent)})
     drift, drifted = checks.off_target(parent, child, [constraint])
     return Trial(
         surrogate=surrogate,
@@ -100,7 +130,7 @@ def _trial(
         failures=(
             *checks.preference_failures(found, settings),
             *checks.prediction_failures(parent, child, settings),
-            *checks.target_failures("the target", moved, settings),
-            *checks.drift_failures(drift, drifted, settings),
+            *checks.target_failures("the target", constraint, moved, settings),
+            *checks.drift_failures(drift, drifted, found, settings),
         ),
     )

@@ -13,7 +13,9 @@ from model.training.descent import Vector, continue_training, dot, gradient
 from tools.analyses.analysis import Surrogate
 from tools.analyses.catalogue import analysis_of
 from tools.explain.reliability import as_relation, relation_of
+from tools.realise.blend import BLEND, blended
 from tools.realise.development import TrainedModel
+from tools.records.admissible import Proportional
 from tools.records.revision import Constraint, LoopRecord
 
 FULL_PULL = 0.6  # the share of a violation that one step removes, at full budget and confidence
@@ -53,7 +55,8 @@ class CalibratedSurrogate:
             free = model.network.clone().requires_grad_()
             value, measured = surrogate(free), analysis.operator(model.training, variable, ages)
             common = relation_of(analysis, measured)
-            measured = measured if common is None else np.where(np.isfinite(measured), measured, common)
+            if common is not None:  # on the few people that a seed left out, its own value is mostly noise
+                measured = np.where(np.isfinite(measured) & (not analysis.out_of_fold), measured, common)
             return cls(surrogate, value.new_tensor(measured) - value.detach(), [gradient(free, v) for v in value.T])
 
         return model.once((variable, ages, constraint.surrogate), build)
@@ -114,6 +117,10 @@ def _response(model: TrainedModel, constraints: Sequence[Constraint]) -> Tensor:
 
 def retrain(parent: TrainedModel, constraints: Sequence[Constraint], rounds: int, steps: int) -> TrainedModel:
     """Where the loss and the penalties move different weights, the sham has already done the loss's part."""
+    for each in constraints:
+        if isinstance(each.admissible, Proportional) and each.budget:
+            parent = blended(parent, each.admissible, each.ages, each.budget)
+    constraints = [each for each in constraints if each.surrogate != BLEND]
     model, data = parent, parent.data
     from_sham = bool(constraints and data.metric.exact)
     network = (sham_of(parent, rounds, steps) if from_sham else parent).network

@@ -1,27 +1,31 @@
 """What the cohort's own data say of a revision: they prefer it to its opposite, oppose it, or are indifferent."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
 from tools.analyses.analysis import sign_of
-from tools.analyses.association import confounds_of, design_matrix
+from tools.analyses.association import design_matrix
+from tools.analyses.catalogue import analysis_of, confounds_of
 from tools.realise.development import TrainedModel
-from tools.records.revision import LoopRecord, Preference, Verdict
+from tools.records.revision import Constraint, LoopRecord, Preference, Verdict
 from tools.settings import RealiseSettings
 
 # The variance of a site's own error, over that of one person's. With it a site's mean counts as about three people.
 SITE_VARIANCE = 0.3
 
 
-def preference(parent: TrainedModel, child: TrainedModel) -> Preference:
+def preference(parent: TrainedModel, child: TrainedModel, constraints: Sequence[Constraint] = ()) -> Preference:
     """Does the change in out-of-fold predictions track the part of age that the parent misses, within sites?
 
     The opposite revision changes them the other way, so one test weighs the two. Its size does not matter.
     """
-    before, after = (model.held_out.out_of_fold for model in (parent, child))
-    table = parent.held_out.scans.table[known := np.isfinite(before)]
+    spent = any(analysis_of(each.variable).learns_from_left_out for each in constraints)
+    first, second = (model.validation if spent else model.held_out for model in (parent, child))
+    before, after = first.out_of_fold, second.out_of_fold
+    table = first.scans.table[known := np.isfinite(before)]
     z = partial_z(table, (after - before)[known], given=before[known])
     return Preference(z=round(z, 3), people=table["subject"].nunique(), adjusted_for=confounds_of(table))
 
@@ -60,6 +64,7 @@ def repairs(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings
     """Whether a loss of pooled accuracy is the loss of a site shortcut, which a pooled validation split shares.
 
     Out of fold, the correlation with age within sites must rise, and the error over people and sites must hold.
+    Where the rise is significant, the error within sites is enough.
     """
     before, after = (model.held_out.out_of_fold for model in (parent, child))
     table = parent.held_out.scans.table[known := np.isfinite(before)]
@@ -67,8 +72,9 @@ def repairs(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings
         return False
     ages, predicted = table["age"].to_numpy(float), np.column_stack([before, after])[known]
     was, now = np.corrcoef(adjusted(table, np.column_stack([ages, predicted])).T)[0, 1:]
+    variance = np.inf if preference(parent, child).z > settings.preference_z else SITE_VARIANCE
     errors = predicted - ages[:, None]
-    sizes = np.abs(_shrink_sites(table, errors - errors.mean(0), SITE_VARIANCE) + errors.mean(0)).mean(0)
+    sizes = np.abs(_shrink_sites(table, errors - errors.mean(0), variance) + errors.mean(0)).mean(0)
     return bool(now > was and sizes[1] <= (1 + settings.guardrail) * sizes[0])
 
 

@@ -102,7 +102,23 @@ class Geometry(_Set):
         return "distances that grow with separation"
 
 
-AdmissibleSet = Annotated[Signed | Interval | Null | Ordering | Geometry, Field(discriminator="kind")]
+class Proportional(_Set):
+    """A positive multiple of a table's effects. An entry is free where the table has none."""
+
+    kind: Literal["proportional"] = "proportional"
+    effects: tuple[float | None, ...]
+    tangent: tuple[float | None, ...]  # the same effects in tangent space, where the model is revised
+
+    def project(self, relation: np.ndarray) -> np.ndarray:
+        effects = np.array(self.effects, dtype=float)
+        known = np.nan_to_num(effects)
+        return np.where(np.isnan(effects), relation, known * max(0.0, relation @ known) / max(known @ known, 1e-30))
+
+    def __str__(self) -> str:
+        return f"in proportion to the table's {sum(effect is not None for effect in self.effects)} effects"
+
+
+AdmissibleSet = Annotated[Signed | Interval | Null | Ordering | Geometry | Proportional, Field(discriminator="kind")]
 
 
 def _nearest_ordered(relation: np.ndarray, pairs: Sequence[tuple[int, ...]]) -> np.ndarray:

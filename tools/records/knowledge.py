@@ -18,6 +18,8 @@ Measure = Literal[
     "age_distance",  # the dissimilarity of two people's patterns, as their age difference grows
     "interval_distance",  # the dissimilarity of one person's patterns, as the interval grows
     "model_agreement",  # agreement of the representations that independently trained models learn
+    "site_reliance",  # the share of the predictions' variance that site explains, given age. Only a prior answers it.
+    "motion_reliance",  # the same for head motion
 ]
 THEME_OF: dict[Measure, Theme] = {
     "connectivity": "age_effect",
@@ -202,3 +204,5 @@ class KnowledgeRecord(Record):
     basis: tuple[SourceKind, ...] = ("paper",)  # the kinds of source that the status rests on
     size: Size | None = None  # pooled over the tables in scope, whatever the status
     bounds: Bounds | None = None  # from a prior: in the measure's own unit, or a connection's correlation with age
+    # For a table as a whole: the change a year in each of the atlas's families, as given and in tangent space.
+    pattern: tuple[tuple[float, float] | None, ...] | None = None

@@ -26,6 +26,7 @@ Outcome = Literal[
     "cohort_disagrees",
     "consistent",
     "below_resolution",
+    "joined",  # a table's row, which acts only in the joint revision of the whole pattern
     "not_tried",  # the model departs from the evidence, and `explain` retrains nothing
     "vetoed",
     "already_failed",

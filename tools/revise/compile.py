@@ -11,7 +11,8 @@ def compile_knowledge(record: LoopRecord, settings: ReviseSettings) -> LoopRecor
     analysis, knowledge, alignment = analysis_of(record.variable), record.known, record.aligned
     if refusal := _over_compilation(record, knowledge):
         return record.closed("not_compiled", refusal)
-    admissible = analysis.admissible(knowledge, settings.margin * alignment.scale)
+    margin = settings.margin * alignment.scale
+    admissible = analysis.sized(knowledge, alignment.ages) or analysis.admissible(knowledge, margin)
     if admissible is None:
         return record.closed(
             "not_compiled", f"Evidence that is {knowledge.status} sets no bound on {analysis.title.lower()}."

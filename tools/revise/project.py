@@ -1,11 +1,13 @@
 """The smallest revision (C.1), and whether it is worth making (C.4)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tools.analyses.analysis import sign_of
 from tools.analyses.catalogue import analysis_of
 from tools.explain.reliability import as_relation
-from tools.records.revision import LoopRecord, Projection
+from tools.records.revision import Constraint, LoopRecord, Projection
 from tools.settings import ReviseSettings
 
 
@@ -35,3 +37,21 @@ def _objection(record: LoopRecord) -> str | None:
         f"The literature reports {record.known.direction or 'no change'} with age, but in this cohort "
         f"r = {found.r:.2f} (95% interval {found.low:.2f} to {found.high:.2f}{adjusted})."
     )
+
+
+def leave_to_tables(records: Sequence[LoopRecord], kept: Sequence[Constraint]) -> list[LoopRecord]:
+    """A table acts once, and as a whole. Tried row by row, some of its hundreds would pass by chance."""
+    wholes = {record.known.topic.ages: record for record in records if record.known.pattern}
+    done = {(each.variable, each.ages): each.record for each in kept}
+
+    def left(record: LoopRecord) -> LoopRecord:
+        whole = wholes.get(record.known.topic.ages)
+        if record is whole and (earlier := done.get((record.variable, record.aligned.ages))):
+            return record.closed(
+                "below_resolution", f"The table has had the share that the data give it, in {earlier}."
+            )
+        if whole and record is not whole and record.known.basis == ("table",):
+            return record.closed("joined", f"Its table's rows act together, in {whole.id}.")
+        return record
+
+    return [left(record) if record.is_open else record for record in records]

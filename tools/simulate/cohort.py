@@ -35,7 +35,7 @@ def draw_people(settings: SimulationSettings, rng: np.random.Generator) -> Peopl
     """Scans in order of subject, then visit."""
     n = settings.people
     visits = np.minimum(rng.choice([1, 2, 3], n, p=VISIT_SHARES), settings.visits)
-    elapsed = np.column_stack([np.zeros(n), rng.uniform(*INTERVAL_YEARS, (n, 2)).cumsum(axis=1)])
+    elapsed = np.column_stack([np.zeros(n), settings.interval * rng.uniform(*INTERVAL_YEARS, (n, 2)).cumsum(axis=1)])
     first_age = rng.uniform(AGES[0], AGES[1] - elapsed[np.arange(n), visits - 1])
     person, visit = np.nonzero(np.arange(3) < visits[:, None])
     age = (first_age[person] + elapsed[person, visit]).round(2)
@@ -75,6 +75,7 @@ def _sites(ages: np.ndarray, settings: SimulationSettings, rng: np.random.Genera
 
 EFFECT_PER_YEAR = 0.0019  # the change of r on a planted family of unit weight
 ARTEFACT_SIZE = 0.042  # the SD of r over sites on an artefact family of unit weight
+STATE_SIZE = 0.05  # the SD of r from visit to visit, where a state is planted
 MOTION_SIZE = 0.1  # the rise of every r for each millimetre of mean displacement
 FINGERPRINT_SHARE = 0.5  # of an edge's noise that a person keeps from visit to visit
 FEWEST_TIME_POINTS = 150
@@ -83,12 +84,13 @@ NOTE = "This cohort is invented: its people, sites and age effects were simulate
 
 def simulate_cohort(settings: SimulationSettings, seed: int) -> Cohort:
     """Each matrix is a sample correlation of the typical one, plus the shifts of ageing, site and motion."""
-    people_rng, noise_rng, sides_rng = np.random.default_rng(seed).spawn(3)
+    people_rng, noise_rng, sides_rng, state_rng = np.random.default_rng(seed).spawn(4)
     people, regions = draw_people(settings, people_rng), atlas(settings.regions)
     parcels = understand_regions(regions.to_dict("records"))
     ageing = _pattern(parcels, {family.pair: family.ageing for family in PLANTED[settings.scenario]})
     artefact = _pattern(parcels, artefact_shifts(settings))
-    patterns = np.stack([ageing, artefact, 1 - np.eye(len(regions), dtype=np.float32)])
+    state = _pattern(parcels, {("default_mode", "default_mode"): 1.0})
+    patterns = np.stack([ageing, artefact, 1 - np.eye(len(regions), dtype=np.float32), state])
     # A side for each person, so that no weighted sum of edges follows this part of ageing.
     sides = sides_rng.choice([-1, 1], settings.people)[people.scans["subject"].factorize()[0]]
     diverging = settings.divergence * sides * (people.biological_age - AGES[0])
@@ -97,6 +99,7 @@ def simulate_cohort(settings: SimulationSettings, seed: int) -> Cohort:
             EFFECT_PER_YEAR * (settings.effect * (people.biological_age - np.mean(AGES)) + diverging),
             ARTEFACT_SIZE * settings.artefact * people.site_offset,
             MOTION_SIZE * people.scans["mean_fd"],
+            STATE_SIZE * settings.unsteady * state_rng.standard_normal(len(people.scans)),
         ]
     ).astype(np.float32)
 

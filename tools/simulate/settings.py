@@ -18,6 +18,8 @@ class SimulationSettings(BaseModel):
     visits: int = Field(3, ge=1, le=3)  # the most that one person has
     effect: float = Field(1.0, ge=0, le=4)  # the strength of ageing; larger cohorts and atlases need less
     divergence: float = Field(0.0, ge=0, le=4)  # ageing that goes up in some people and down in others
+    interval: float = Field(1.0, gt=0, le=5)  # stretches the time between visits
+    unsteady: float = Field(0.0, ge=0, le=4)  # a state that changes from visit to visit, in the default mode network
     scenario: Scenario = "demo"  # which truth is planted; "conflict" goes with the corpus of that name
 
     split_by_site: bool = True  # whether the scan table has a `split` column

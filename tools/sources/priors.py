@@ -23,6 +23,11 @@ _SCALES: dict[Measure, tuple[float, float, float]] = {
     "mean_change": (-5, 0, 5),
     "individual_direction": (0, 0.5, 1),
     "gap_reliability": _CORRELATION,
+    "age_distance": _CORRELATION,
+    "interval_distance": _CORRELATION,
+    "fingerprint": (0, 0.5, 1),
+    "site_reliance": (-1, 0, 1),  # a share, which chance can put below zero
+    "motion_reliance": (-1, 0, 1),
 }
 
 

@@ -1,19 +1,28 @@
 """A small version of each study."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
 
+from graph import api
 from graph.runs.folder import RunFolder, weights_file
+from graph.runs.inputs import read_cohort
 from graph.settings import resolve
-from graph.studies import ablations, baselines, controls, discovery, planted
+from graph.studies import ablations, baselines, controls, discovery, planted, transfer
 from graph.studies.exports import write_table
 from graph.studies.literature import is_held_out
 from graph.studies.repeat import Repeat
 from graph.studies.trajectory import follow
+from model.cohort.save import save_cohort
+from model.errors import InputError
 from tools.literature.store import cache_folder
+from tools.simulate.cohort import simulate_cohort
+from tools.simulate.settings import SimulationSettings
+from tools.sources.export import cohort_effects
 
 
 def written(study, table, path):
@@ -114,3 +123,29 @@ def test_a_job_has_one_thread_and_gives_the_others_back(study):
         assert (result, torch.get_num_threads()) == (("threads", b"\x01"), 2)
     finally:
         torch.set_num_threads(before)
+
+
+def test_transfer(tmp_path):
+    cohort = simulate_cohort(SimulationSettings(people=260, visits=1, effect=2, artefact=0, split_by_site=False), 0)
+    ages, number = cohort.ages, np.arange(len(cohort))
+    site = np.where((ages < 60) & (number % 3 > 0), number % 3, 3 + number % 4)
+    offsets = np.triu(np.random.default_rng(0).normal(0, 0.03, (7, 40, 40)), 1).astype(np.float32)
+    cohort = replace(cohort, matrices=cohort.matrices + (offsets + offsets.mT)[site])
+    save_cohort(replace(cohort, scans=cohort.scans.assign(site=[f"site-{n}" for n in site])), tmp_path / "cohort")
+    cohort_effects(simulate_cohort(SimulationSettings(visits=1, effect=2, artefact=0), 1)).to_csv(
+        tmp_path / "table.csv"
+    )
+    (config := tmp_path / "settings.toml").write_text('model.architecture = "linear"')
+    options = {"effects": [tmp_path / "table.csv"], "workers": 1, "config": config}
+    study = api.study("transfer", tmp_path / "cohort", out=tmp_path / "study", seeds=1, **options)
+    figures = json.loads((study.path / "transfer.json").read_text())
+    assert figures["refined"]["mae"] < min(figures[row]["mae"] for row in ("parent", "shuffled", "site_centred"))
+    assert figures["refined"]["within_site_r"] > figures["parent"]["within_site_r"]
+
+    scans = read_cohort(study.settings.run).scans
+    split = np.array(transfer.draw(scans, len(scans), study.settings.run))
+    seen, unseen = scans[np.isin(split, ["train", "validation"])], scans[split == "test"]
+    assert seen.site.nunique() == 4 and unseen.site.nunique() == 2 and not set(seen.site) & set(unseen.site)
+    assert not seen.age.between(60, figures["older_than"]).any()
+    with pytest.raises(InputError, match="needs a site column"):
+        transfer.eligible(replace(cohort, scans=cohort.scans.drop(columns="site")), study.settings.run)

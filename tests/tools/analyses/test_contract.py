@@ -14,6 +14,7 @@ from tools.analyses.applied import ALL_AGES, AppliedModel
 from tools.analyses.catalogue import CATALOGUE, Entry, all_analyses, analysis_named, availability, topics, unmet_need
 from tools.explain.discover import measure_all
 from tools.explain.reliability import summarise
+from tools.records.knowledge import Topic
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
@@ -24,6 +25,7 @@ def test_an_analysis_measures_aggregates_and_checks(name):
     assert len({each.id for each in variables}) == len(variables) > 0
     assert {analysis.topic(each, applied.atlas.ages) for each in variables} <= {
         None,
+        Topic(ages=applied.atlas.ages),  # which whole tables answer
         *topics(applied.atlas, [applied.atlas.ages]),
     }
     for variable in {variables[0], variables[-1]}:

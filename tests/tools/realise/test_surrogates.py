@@ -49,7 +49,8 @@ def test_a_surrogate_moves_its_target_beyond_the_sham(name, surrogate):
     constraint = demand(name, surrogate)
     child, sham = retrain(parent(), [constraint], 1, 10), sham_of(parent(), 1, 10)
     data = parent().data
-    fitted = replace(data.training, left_out=~data.training.left_out)  # what carries over is tested in test_kinds.py
+    # On the people that it learns from. benchmarks/nine_kinds.py shows what carries over.
+    fitted = replace(data.training, left_out=data.training.left_out == analysis_named(name).learns_from_left_out)
     moved = movement(constraint, *(AppliedModel(m.network, fitted, data.atlas) for m in (parent(), sham, child)))
     assert np.dot(np.subtract(moved.revised, moved.sham), constraint.inward) > 0.1 * np.linalg.norm(
         constraint.admissible.project(np.array(moved.sham)) - moved.sham

@@ -1,0 +1,55 @@
+"""A table's joint revision: the model moves part of the way to the linear score that has the table's pattern."""
+
+import numpy as np
+
+from model.edges import to_edges
+from tools.analyses.association import adjustment_of
+from tools.realise.development import DevelopmentData, TrainedModel
+from tools.realise.verdict import adjusted, partial_z
+from tools.records.admissible import Proportional
+from tools.records.knowledge import Ages
+
+BLEND = "blend"  # the name that stands for a surrogate in its trial and its constraint
+SHARES = np.linspace(0.02, 0.8, 40)
+LIKELY_SHARE = 0.1  # the mode of a gamma prior of shape 2, which steadies a share that few people chose
+
+
+def blended(parent: TrainedModel, pattern: Proportional, ages: Ages, share: float) -> TrainedModel:
+    weights = parent.data.training.tensor(_table_score(parent.data, pattern, ages)[0])
+    return TrainedModel(parent.network.blended(weights, share, parent.data.training), parent.data)
+
+
+def table_z(data: DevelopmentData, pattern: Proportional, ages: Ages, site_variance: float) -> float:
+    """How clearly the table's score tracks age here. It was fitted to nobody in this cohort, so everyone counts."""
+    rows = data.both.within(ages)
+    return partial_z(data.both.table.iloc[rows], _table_score(data, pattern, ages)[1][rows], None, site_variance)
+
+
+def best_share(parent: TrainedModel, pattern: Proportional, ages: Ages) -> float:
+    """The posterior mean of the table's share, given how well each blend tracks age in held-out people.
+
+    Site means are left out: the model has learnt those of its training sites, so they would always favour it.
+    """
+    scans = parent.data.both
+    own = TrainedModel(parent.network.straightened(), parent.data).held_out.out_of_fold
+    rows = np.intersect1d(scans.within(ages), np.flatnonzero(np.isfinite(own)))
+    table = scans.table.iloc[rows]
+    own, other = own[rows], _table_score(parent.data, pattern, ages)[1][rows]
+    blends = np.outer(own / own.std(), 1 - SHARES) + np.outer(other / other.std(), SHARES)
+    r = np.corrcoef(adjusted(table, np.column_stack([table["age"], blends])).T)[0, 1:].clip(0, 0.9999)
+    log_posterior = -table["subject"].nunique() / 2 * np.log(1 - r**2) + np.log(SHARES) - SHARES / LIKELY_SHARE
+    return round(float(np.average(SHARES, weights=np.exp(log_posterior - log_posterior.max()))), 3)
+
+
+def _table_score(data: DevelopmentData, pattern: Proportional, ages: Ages) -> tuple[np.ndarray, np.ndarray]:
+    """Weights on the encoder's features, and the score of each scan: each family's mean, times its slope on age."""
+
+    def score() -> tuple[np.ndarray, np.ndarray]:
+        encoder, averaging = data.origin.encoder, data.atlas.averaging
+        features = to_edges(encoder(data.both.matrices)).cpu().numpy()
+        training = data.training.within(ages)
+        spreads = adjustment_of(data.both, training).residual(features @ averaging.T).std(0)
+        weights = np.nan_to_num(np.array(pattern.tangent, dtype=float)) * spreads @ averaging
+        return weights, features @ weights
+
+    return data.both.once((pattern, ages), score)
