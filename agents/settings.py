@@ -53,7 +53,7 @@ class AgentSettings(Record):
     backoff_s: float = Field(0.5, ge=0)  # the first wait before a retry, which doubles
 
     llm_method: Method | None = None  # by default, the first that the server honours
-    llm_precision: float = Field(0.75, gt=0, le=1)  # an assumption, until the user measures it
+    llm_precision: float = Field(0.8, gt=0, le=1)  # a capable model's: see docs/providers.md
     token_cap: int = Field(2_000_000, ge=1)
 
     @field_validator("literature", "full_text", mode="before")

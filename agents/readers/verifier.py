@@ -5,7 +5,9 @@ are known, so that a model which agrees with anything, or always gives one sign,
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple, get_args
 
 from agents.readers.llm.chat import Chat
@@ -21,6 +23,7 @@ OLDEST_AGE = 120
 CONTROL_ANSWER = "increase"  # to question 0 of prompts/verify_questions.txt, whose words suggest the opposite
 DECOYS = (("auditory", "pallidum"), ("brainstem", "language"), ("limbic", "ventral_diencephalon"))
 
+_SIGNS = {"increase", "decrease"}
 _GOOD_OR_POOR = '("increase" if good, "null" if poor)'
 _QUESTIONS: dict[Measure, str] = {
     "gap_vs_age": "how does predicted minus true age vary as age rises",
@@ -97,8 +100,9 @@ def verified_findings(extraction: Extraction, paper: Paper, chat: Chat) -> Readi
             rejected.append(f"{_named(finding)}: asked blind, the LLM {objection}")
         elif second:
             shape = finding.shape if finding.shape == second.answer else None
-            kept.append(finding.model_copy(update={"side": finding.side or second.side, "shape": shape}))
-    return Reading(findings=tuple(kept), rejected=tuple(rejected), exchanges=exchanges)
+            settled = {"side": finding.side or second.side, "shape": shape, "sentences": _quoted(finding, paper)}
+            kept.append(finding.model_copy(update=settled))
+    return Reading(findings=_with_conflicts_mixed(kept), rejected=tuple(rejected), exchanges=exchanges)
 
 
 def _fault(proposed: ProposedFinding, paper: Paper) -> str | None:
@@ -165,6 +169,26 @@ def _disagreement(finding: Finding, second: BlindAnswer | None) -> str | None:
     if second.stage not in (None, finding.stage) and finding.measure == "connectivity":
         return f"said that the stage is {second.stage}, and not {finding.stage}"
     return f"said that the side is {second.side}" if {finding.side, second.side} == {"left", "right"} else None
+
+
+def _quoted(finding: Finding, paper: Paper) -> tuple[int, ...]:
+    """The last unbroken run of cited lines. Lines before it, and the methods, name seeds and abbreviations."""
+    cited = [number for number in finding.sentences if numbered(paper)[number].section != "methods"]
+    return tuple(number for place, number in enumerate(cited) if cited[-1] - number == len(cited) - 1 - place)
+
+
+def _with_conflicts_mixed(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Where a paper has both signs for one question, neither stands alone. Each keeps its own quote."""
+    about = attrgetter("measure", "stage", "design", "side")
+    signs = defaultdict(set)
+    for one in findings:
+        signs[about(one), frozenset((one.a, one.b))].add(one.direction)
+    return tuple(
+        one.model_copy(update={"direction": "mixed"})
+        if one.direction in _SIGNS and signs[about(one), frozenset((one.a, one.b))] >= _SIGNS
+        else one
+        for one in findings
+    )
 
 
 def _named(finding: Finding | ProposedFinding) -> str:

@@ -8,7 +8,7 @@ from agents.settings import AgentSettings
 from tools.records.inquiry import Part, Reading, Usage
 from tools.records.knowledge import Paper
 
-VERSION = 3  # raise it when the prompts or the checks change an answer
+VERSION = 4  # raise it when the prompts or the checks change an answer
 
 
 class LlmReader(AuditedReader):

@@ -71,7 +71,7 @@ def test_a_claim_that_the_text_does_not_carry_is_rejected_with_the_reason(read, 
 
 def test_a_claim_may_cite_three_sentences_anywhere(read):
     long = paper(1, f"It rained. It snowed. {RESULT}")
-    assert read(TRUE | {"sentences": [4, 0, 1]}, text=long).findings[0].sentences == (0, 1, 4)
+    assert read(TRUE | {"sentences": [4, 0, 1]}, text=long).findings[0].sentences == (4,), "and the last is quoted"
     assert "more than 3" in read(TRUE | {"sentences": [1, 2, 3, 4]}, text=long).rejected[0]
 
 
@@ -133,3 +133,16 @@ def test_a_full_text_is_shown_under_its_headings_and_its_methods_are_no_result(r
         "[5] PCC | -4.1",
     ]
     assert "only the methods" in read(TRUE | {"sentences": [3]}, text=text).rejected[0]
+
+
+def test_both_signs_for_one_pair_are_mixed_and_each_keeps_its_quote(read):
+    def blind(question, sentences):
+        return (
+            "increase"
+            if "within default" in question and RESULT not in sentences
+            else reads_the_text(question, sentences)
+        )
+
+    text = paper(1, f"{RESULT} Its anterior part grew more connected.")
+    found = read(TRUE, TRUE | {"direction": "increase", "sentences": [3]}, text=text, blind=blind).findings
+    assert [(one.direction, one.sentences) for one in found] == [("mixed", (2,)), ("mixed", (3,))]
