@@ -80,7 +80,7 @@ def headline(run: Contents) -> tuple[str, list[str]]:
             return "This run is waiting for your review", ["Fill in its decisions.toml, and go on with run --resume."]
         return "This run has not finished", ["Unless it is still running, go on with run --resume."]
     result, split, user = run.scores["refined"], run.manifest.settings.split, run.manifest.settings.model.user
-    who = counted(run.people_tested, "person", "people") + (f" of the group {split.controls}" if split.controls else "")
+    who = counted(run.people_tested, "person", "people") + (f" of the {split.controls} group" if split.controls else "")
     where = " at sites that" if split.by == "site" else " whom"
     lines = [
         f"That is the mean absolute error in {who}{where} the model never saw"
@@ -162,19 +162,21 @@ def _evidence(run: Contents, found: Sequence[Check]) -> Answer:
     rest = f"The evidence gives no direction for {some} of the {len(knowledge):,} questions asked."
     rest += f" Another {failed:,} could not be asked." * bool(failed)
     if not found:
-        return Answer(name, question, "Too little is known to compare", "unclear", [*_pattern(run), Line(rest)])
+        return Answer(
+            name, question, "No single point is settled enough to compare", "unclear", [*_pattern(run), Line(rest)]
+        )
     examples = [[check for check in found if check.stance == stance] for stance in ("disagrees", "agrees")]
     listed = [*examples[0][: MOST_LISTED - bool(examples[1])], *examples[1]][:MOST_LISTED]
     notes = []
     if unclear := sum(check.stance == "unclear" for check in found):
-        notes.append(f"On {unclear} more, the model shows no clear relation.")
-    if against := sum(check.weighed_against and check.stance == "agrees" for check in found):
+        notes.append(f"On {unclear} more, it is not clear either way.")
+    if against := sum(check.weighed_against for check in found):
         notes.append(f"On {against} where it agrees, the effect of those connections alone goes the other way.")
     if run.changed:
         notes.append(
             f"It was refined on this evidence; before that, it {_tally(checks(run.unrefined), 'agreed', 'disagreed')}."
         )
-    lines = [*(check_line(check, run) for check in listed), *_pattern(run), Line(" ".join([*notes, rest]))]
+    lines = [*_pattern(run), *(check_line(check, run) for check in listed), Line(" ".join([*notes, rest]))]
     return Answer(name, question, f"It {_tally(found, 'agrees', 'disagrees')}", "unclear", lines)
 
 
@@ -194,10 +196,10 @@ def _pattern(run: Contents) -> Iterator[Line]:
     found = [each for part in run.parts if part.summary and (each := part.summary.test["parent"].pattern_agreement)]
     if found:
         r, chance = (sum(getattr(each, name) for each in found) / len(found) for name in ("r", "chance"))
+        when = " in the average fold" * bool(run.folds) + ", before refinement," * run.changed
         yield Line(
-            f"Over {found[0].families} sets of connections{', before refinement' * run.changed}, the model's pattern "
-            f"correlates {r:.2f} with the evidence{' in the average fold' * bool(run.folds)}. "
-            f"Shuffled evidence reaches {chance:.2f} one time in twenty."
+            f"Over all {found[0].families} sets of connections with any evidence, the model{when} matches it "
+            f"{'better' if r > chance else 'no better'} than chance (r = {r:z.2f}; chance reaches {chance:.2f})."
         )
 
 
@@ -267,7 +269,7 @@ def why_stopped(run: Contents) -> str:
         causes = phrases.listed([f"{cause} {count}" for cause, count in counts.most_common()])
         text += f" Of {counted(counts.total(), 'possible revision')}, {causes}."
     elif reason == "nothing_actionable":
-        text += " No settled evidence calls for a change."
+        text = f"No settled evidence calls for a {'further ' * bool(run.changes)}change."
     if any(loop.promoted and loop.loop > run.last_loop for loop in run.loops):
         text += " Later revisions were dropped, as together they cost too much accuracy."
     return text

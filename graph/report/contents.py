@@ -143,7 +143,7 @@ class Contents:
     def unrefined(self) -> Self:
         """The same run, with the model before refinement as its result."""
         summary = self.summary and self.summary.model_copy(update={"selected_loop": 0})
-        return replace(self, summary=summary, folds=tuple(fold.unrefined for fold in self.folds))
+        return replace(self, summary=summary, result_explained=[], folds=tuple(fold.unrefined for fold in self.folds))
 
     @cached_property
     def latest(self) -> list[LoopRecord]:

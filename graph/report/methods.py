@@ -54,7 +54,7 @@ def _model(run: Contents) -> Iterator[str]:
         yield "No test site was seen in training."
     if split.controls:
         yield (
-            f"Those people were all of the group {split.controls}; the other groups took no part in training or "
+            f"Those people were all of the {split.controls} group; the other groups took no part in training or "
             "testing."
         )
     if model.user:
@@ -75,7 +75,7 @@ def _model(run: Contents) -> Iterator[str]:
 def _evidence(run: Contents) -> Iterator[str]:
     if not (inquiries := run.parts[0].inquiries):
         return
-    agent, explain, found = run.manifest.settings.agent, run.manifest.settings.explain, counts.sources(run)
+    agent, explain = run.manifest.settings.agent, run.manifest.settings.explain
     yield (
         f"An explanation counted as reliable if its reproducibility over seeds was at least "
         f"{explain.reproducibility:g} and its faithfulness at least {explain.faithfulness:g}."
@@ -99,9 +99,23 @@ def _evidence(run: Contents) -> Iterator[str]:
             f"{f', up to {agent.cutoff}' if agent.cutoff else ''}. Findings were {how}"
             f"{', and for some papers corrected by the authors' if agent.corrections else ''}."
         )
-        yield papers_sentence(found, len(run.vetoed_papers))
-    else:
+    yield from sources_used(run)
+    if asked or agent.effects:
+        yield from _weighing(run)
+
+
+def sources_used(run: Contents) -> Iterator[str]:
+    found, vetoed = counts.sources(run), len(run.vetoed_papers)
+    if all(inquiry.source == NO_PAPERS for inquiry in run.parts[0].inquiries):
         yield "No papers were consulted."
+    else:
+        read = "" if found.read is None else f" {counted(len(found.read), 'was', 'were')} read and"
+        yield (
+            f"Of {counted(len(found.retrieved), 'paper')} retrieved,{read} {len(found.used):,} gave evidence"
+            + f" ({len(found.in_full):,} from beyond the abstract)" * bool(found.in_full)
+            + f", not counting {vetoed} that the authors vetoed" * bool(vetoed)
+            + "."
+        )
     if failed := sum(known.status == "unavailable" for known in run.parts[0].knowledge):
         yield f"{counted(failed, 'question')} could not be answered, for an outage or a failed reading."
     if found.tables:
@@ -109,18 +123,6 @@ def _evidence(run: Contents) -> Iterator[str]:
         yield f"Evidence was taken from {counted(len(found.tables), 'table')} of age effects ({names})."
     if found.priors:
         yield f"The authors stated {counted(len(found.priors), 'claim')} of their own, which did not count as studies."
-    if asked or found.tables:
-        yield from _weighing(run)
-
-
-def papers_sentence(found: counts.Sources, vetoed: int) -> str:
-    read = "" if found.read is None else f" {len(found.read):,} were read and"
-    return (
-        f"Of {counted(len(found.retrieved), 'paper')} retrieved,{read} {len(found.used):,} gave evidence"
-        + f", {len(found.in_full):,} of them from beyond the abstract" * bool(found.in_full)
-        + f", not counting {vetoed} that the authors vetoed" * bool(vetoed)
-        + "."
-    )
 
 
 def _weighing(run: Contents) -> Iterator[str]:

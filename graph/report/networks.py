@@ -37,8 +37,13 @@ class Value(NamedTuple):
     low: float
     high: float
 
+    @property
+    def interval(self) -> str:
+        """A user's linear model responds alike in everyone."""
+        return "exact" if self.high - self.low < 1e-4 else phrases.interval((self.low, self.high))
+
     def __str__(self) -> str:
-        return f"{self.value:+z.2f} ({phrases.interval((self.low, self.high))})"
+        return f"{self.value:+z.2f} ({self.interval})"
 
 
 class Row(NamedTuple):
@@ -73,34 +78,44 @@ def checks(run: Contents) -> list[Check]:
 
 
 def _checks(run: Contents) -> Iterator[Check]:
-    """Papers report associations, so the model's association is compared where it has one, and else its response."""
+    """Papers report associations, so that is what is compared. A run of format 1 measured only the response."""
     asked: dict[Topic, dict[str, LoopRecord]] = defaultdict(dict)
     for record in run.latest:
         if record.knowledge and record.variable.edge is None:
             asked[record.knowledge.topic][record.variable.analysis] = record
+    compared = ASSOCIATION if any(record.variable.analysis == ASSOCIATION for record in run.latest) else RESPONSE
+    result = {record.variable: record.explanation.relation for record in run.result_explained if record.explanation}
+
+    def check(record: LoopRecord) -> Check:
+        moved = phrases.movement(record) if record.outcome == "promoted" and record.loop <= run.last_loop else None
+        value = moved.revised if moved else record.aligned.relation
+        if record.aligned.relation == record.explained.relation:  # the evidence covers everyone
+            value = result.get(record.variable, value)
+        return Check(record.known, _stance(record, np.array(value)), record, value, run.prefix + record.id)
+
     for known in run.knowledge if run.latest else ():
         own = asked[known.topic]
+        found = {name: check(record) for name, record in own.items() if record.admissible and known.scope}
         if known.topic.measure != "connectivity":
-            yield from (_check(record, run) for record in own.values() if record.admissible and known.scope)
-        elif known.status in ("directional", "null"):
-            found = [_check(own[name], run) for name in (ASSOCIATION, RESPONSE) if name in own and own[name].admissible]
-            if found:
-                yield found[0]._replace(weighed_against=[each.stance for each in found] == ["agrees", "disagrees"])
-            elif not any(record.outcome == "out_of_scope" for record in own.values()):
-                yield Check(known, "unclear", None)
+            yield from found.values()
+        elif known.status in ("directional", "null") and not any(
+            each.outcome == "out_of_scope" for each in own.values()
+        ):
+            against = RESPONSE in found and found[RESPONSE].stance == "disagrees"
+            main = found.get(compared, Check(known, "unclear", None))
+            yield main._replace(weighed_against=against and main.stance == "agrees")
 
 
-def _check(record: LoopRecord, run: Contents) -> Check:
-    moved = phrases.movement(record) if record.outcome == "promoted" and record.loop <= run.last_loop else None
-    value, noise = np.array(moved.revised if moved else record.aligned.relation), record.aligned.scale
-    stance: Stance
+def _stance(record: LoopRecord, value: np.ndarray) -> Stance:
+    """A correlation must lie clear of the boundary by its 95% interval, and anything else by half the seeds' spread."""
+    doubt = record.aligned.scale / 2
+    if record.variable.analysis == ASSOCIATION and record.aligned.association:
+        doubt = float(np.tanh(_reach(record.aligned.association)))
     if record.variable.a and record.known.direction:  # a size that is a little off is no disagreement on the sign
         along = value[0] * (1 if record.known.direction == "increase" else -1)
-        stance = "unclear" if abs(along) < noise / 2 else "agrees" if along > 0 else "disagrees"
-    else:
-        beyond = np.linalg.norm(value - record.allowed.project(value))
-        stance = "agrees" if record.allowed.contains(value) else "unclear" if beyond < noise / 2 else "disagrees"
-    return Check(record.known, stance, record, tuple(value), run.prefix + record.id)
+        return "unclear" if abs(along) < doubt else "agrees" if along > 0 else "disagrees"
+    beyond = np.linalg.norm(value - record.allowed.project(value))
+    return "agrees" if record.allowed.contains(value) else "unclear" if beyond < doubt else "disagrees"
 
 
 def rows(run: Contents, found: Sequence[Check]) -> list[Row]:
@@ -153,11 +168,15 @@ def margin(run: Contents, spread: np.ndarray | float, seeds: int) -> np.ndarray 
 
 
 def _correlation(values: Sequence[float], cohort: Sequence[Association]) -> Value | None:
-    """With Fisher's interval, which has one width for all correlations among the same people."""
     if not (values and cohort):
         return None
-    r, reach = float(np.mean(values)), np.diff(np.arctanh([cohort[0].low, cohort[0].high]))[0] / 2
+    r, reach = float(np.mean(values)), _reach(cohort[0])
     return Value(r, *np.tanh(np.arctanh(np.clip(r, -0.999999, 0.999999)) + np.array([-reach, reach])))
+
+
+def _reach(cohort: Association) -> float:
+    """Half of Fisher's interval, which in z has one width for all correlations among the same people."""
+    return float(np.arctanh(cohort.high) - np.arctanh(cohort.low)) / 2
 
 
 def network_table(run: Contents, table: Sequence[Row]) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from graph.report.contents import Contents
 from graph.report.figures.canvas import to_bytes
 from graph.report.figures.catalogue import draw_figures
 from graph.report.figures.matrices import BOX, edge_matrices, network_order
-from graph.report.methods import methods, papers_sentence
+from graph.report.methods import methods, sources_used
 from graph.report.page import encoded, render_page
 from graph.report.references import bibliography, evidence_table
 from graph.runs.folder import RunFolder
@@ -63,7 +63,7 @@ def report_files(run: Contents) -> dict[str, bytes]:
         main_rows=main,
         compared_rows=compared,
         left_out=sum(bool(row.checks) for row in rows) - len(compared),
-        papers=papers_sentence(counts.sources(run), len(run.vetoed_papers)),
+        sources=" ".join(sources_used(run)),
         figures={name: f"data:image/svg+xml;base64,{encoded(svg)}" for name, svg in figures.items()},
         methods=paragraphs,
         exports=list(carried),

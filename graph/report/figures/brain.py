@@ -1,6 +1,7 @@
 """Connections on a glass brain or, for an atlas with no coordinates, on a ring of its regions."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from graph.report.figures.canvas import FAINT, INK, MUTED, OLDER, PARENT, REFINED, YOUNGER
 from graph.report.figures.matrices import network_order
@@ -54,7 +57,7 @@ def response_brain(response: np.ndarray, regions: Sequence[Region]) -> Figure:
         _glass(figure, ends, **look)
     else:
         _ring(
-            figure.add_axes((0, 0.02, 1, 0.88), aspect="equal", xlim=(-1.5, 1.5), ylim=(-1.2, 1.2)),
+            figure.add_axes((0, 0.02, 1, 0.88), aspect="equal", xlim=(-1.5, 1.5), ylim=(-1.25, 1.25)),
             pairs,
             regions,
             **look,
@@ -69,12 +72,11 @@ def response_brain(response: np.ndarray, regions: Sequence[Region]) -> Figure:
 
 def _glass(figure: Figure, ends: np.ndarray, **look: Any) -> None:
     """From the left and from above, on nilearn's outlines."""
-    from nilearn.plotting.glass_brain import plot_brain_schematics
-
     nodes = np.unique(ends.reshape(-1, 3), axis=0)
     side, top = figure.add_axes((0, 0.02, 0.56, 0.96)), figure.add_axes((0.56, 0.02, 0.44, 0.96))
     for axes, view, plane in ((side, "x", [1, 2]), (top, "z", [0, 1])):
-        left, right, bottom, upper = plot_brain_schematics(axes, view, edgecolor=PARENT, linewidth=0.5)
+        outline, (left, right, bottom, upper) = _outline(view)
+        axes.add_artist(PathPatch(outline, fill=False, edgecolor=PARENT, linewidth=0.5))
         axes.add_collection(
             LineCollection(list(ends[..., plane]), zorder=1.5, rasterized=len(ends) > _MOST_VECTOR_LINES, **look)
         )
@@ -83,6 +85,16 @@ def _glass(figure: Figure, ends: np.ndarray, **look: Any) -> None:
         axes.set_axis_off()
     for x, label in ((-68, "L"), (60, "R")):
         top.text(x, 60, label, color=MUTED, size=8)
+
+
+@cache
+def _outline(view: str) -> tuple[Path, tuple[float, ...]]:
+    """One path, in millimetres, and its bounds. Drawing nilearn's hundred anew would take most of a figure's time."""
+    from nilearn.plotting.glass_brain import plot_brain_schematics
+
+    bounds = plot_brain_schematics(axes := Figure().add_subplot(), view)
+    paths = (patch.get_path().transformed(patch.get_transform() - axes.transData) for patch in axes.patches)
+    return Path.make_compound_path(*paths), bounds
 
 
 def _ring(axes: Axes, pairs: np.ndarray, regions: Sequence[Region], **look: Any) -> None:
@@ -94,8 +106,11 @@ def _ring(axes: Axes, pairs: np.ndarray, regions: Sequence[Region], **look: Any)
     curves = (1 - along) ** 2 * first + along**2 * second  # which bend towards the centre
     axes.add_collection(LineCollection(list(np.stack([curves.real, curves.imag], -1)), **look))
     axes.plot(around.real, around.imag, ".", color=INK, markersize=2.5)
-    for name, own in zip(sizes, np.split(around, np.cumsum(list(sizes.values()))[:-1]), strict=True):
+    for number, (name, own) in enumerate(
+        zip(sizes, np.split(around, np.cumsum(list(sizes.values()))[:-1]), strict=True)
+    ):
         axes.plot(1.04 * own.real, 1.04 * own.imag, color=FAINT, linewidth=3)
-        middle = 1.1 * own[len(own) // 2]
+        middle = own[len(own) // 2]
+        middle *= 1.1 + 0.1 * (number % 2) * abs(middle.imag) ** 4  # neighbours at the top and the foot would collide
         axes.text(middle.real, middle.imag, name, size=8, ha="left" if middle.real > 0 else "right", va="center")
     axes.set_axis_off()

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tarfile
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -125,18 +126,21 @@ def literature(parts, first, methods):
     assert f"of the {len(inquiries) // len(parts):,} questions asked" in first
 
 
-def agreement(path):
-    """Of a model that was not changed: a point agrees if its association lies clearly on the side of the evidence."""
-    by_question, count = {}, {True: 0, False: 0}
-    for record in lines(path / "records.jsonl"):
-        if "admissible" in record and record["variable"]["analysis"] in ("association", "signed_response"):
-            by_question.setdefault(record["question"], record)
-    for record in by_question.values():
-        (value,), scale, allowed = record["alignment"]["relation"], record["alignment"]["scale"], record["admissible"]
-        beyond = -allowed["sign"] * value if "sign" in allowed else abs(value) - allowed["bound"]
-        if abs(beyond) >= scale / 2 or ("bound" in allowed and beyond <= 0):
-            count[beyond <= 0] += 1
-    return count
+def stances(path):
+    """How many points agree and how many disagree, for a model that was not changed."""
+    count = Counter()
+    for record in (each for each in lines(path / "records.jsonl") if "admissible" in each):
+        aligned, allowed = record["alignment"], record["admissible"]
+        if record["variable"]["analysis"] == "association":
+            (r,), cohort = aligned["relation"], aligned["association"]
+            doubt = np.tanh(np.ptp(np.arctanh([cohort["low"], cohort["high"]])) / 2)
+            way = {"increase": 1, "decrease": -1}.get(record["knowledge"]["direction"])
+            beyond = -way * r if way else abs(r) - allowed["bound"]
+            count[beyond < 0] += abs(beyond) >= doubt or (beyond < 0 and not way)
+        elif not record["variable"]["a"]:
+            consistent = record["outcome"] == "consistent"
+            count[consistent] += consistent or record["projection"]["gap"] >= 0.5
+    return count[True], count[False]
 
 
 def started(folder, *settings, cohort=None, **launcher):
@@ -252,9 +256,5 @@ def test_a_users_own_model(tmp_path):
     assert (
         "the user's own (Ridge)" in first and f"trained on {cohort.scans['subject'][trained].nunique()} of" in methods
     )
-    whole = [each for each in lines(path / "records.jsonl") if "admissible" in each and not each["variable"]["a"]]
-    count = agreement(path)
-    shown = [
-        int(word) for word in first.partition("It agrees on ")[2].replace("none", "0").replace(".", " ").split()[:6:5]
-    ]
-    assert count[True] <= shown[0] and count[False] <= shown[1] and sum(shown) <= sum(count.values()) + len(whole)
+    agree, disagree = stances(path)
+    assert agree and f"It agrees on {agree} points and disagrees on {disagree or 'none'}" in first

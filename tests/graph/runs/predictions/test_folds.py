@@ -39,7 +39,7 @@ def test_folds_resume_and_give_everyone_an_honest_gap(invented, small, command, 
     assert stop.value.__notes__[0].endswith(f"--resume {folder.path}")
     assert "cannot resume" in command("run", "--resume", folder.path, "--folds", 4, status=2)
     printed = command("run", "--resume", folder.path)
-    assert "Fold 1 of 3" not in printed and "Fold 2 of 3" in printed and "180 people of the group control" in printed
+    assert "Fold 1 of 3" not in printed and "Fold 2 of 3" in printed and "180 people of the control group" in printed
 
     table, folds = api.Run(folder.path).predictions, [read_predictions(fold) for fold in folder.folds]
     assert list(table["subject"]) == list(invented().scans["subject"])
