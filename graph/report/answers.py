@@ -5,6 +5,7 @@ A difference is claimed only where its 95% interval excludes zero.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 from graph.report import gaps, phrases
@@ -12,7 +13,7 @@ from graph.report.contents import Contents
 from graph.report.networks import Check, checks
 from graph.report.phrases import MODELS, counted, interval
 from tools.records.revision import LoopRecord, Outcome
-from tools.records.summary import STOPPED_BECAUSE, Difference, Scores
+from tools.records.summary import STOPPED_BECAUSE, Agreement, Difference, Scores
 
 Reading = Literal["better", "worse", "unclear"]
 BASELINES = ("mean", "site_only", "motion_only", "ridge", "tangent_ridge")
@@ -136,7 +137,7 @@ def _confounds(run: Contents) -> Answer:
         return Answer(name, question, "This run did not test it", "unclear", lines)
     result, known = run.scores["refined"], {each.name for each in run.gaps.confounds}
     if unknown := [label for column, (label, _) in gaps.CONFOUNDS.items() if column not in known]:
-        lines.append(Line(f"The cohort has too little on {' and '.join(unknown)} to test that."))
+        lines.append(Line(f"Not tested: {' and '.join(unknown)}, which the cohort lacks or has too little of."))
     if not known:
         return Answer(name, question, "This cohort cannot tell", "unclear", lines)
     shown = " and ".join(gaps.CONFOUNDS[each.name][0] for each in run.gaps.confounds if each.p < gaps.ALPHA)
@@ -176,8 +177,10 @@ def _evidence(run: Contents, found: Sequence[Check]) -> Answer:
         notes.append(
             f"It was refined on this evidence; before that, it {_tally(checks(run.unrefined), 'agreed', 'disagreed')}."
         )
+    pattern = _pattern_agreement(run)
+    doubt = ", which may be chance" if pattern and pattern.r <= pattern.chance else ""
     lines = [*_pattern(run), *(check_line(check, run) for check in listed), Line(" ".join([*notes, rest]))]
-    return Answer(name, question, f"It {_tally(found, 'agrees', 'disagrees')}", "unclear", lines)
+    return Answer(name, question, f"It {_tally(found, 'agrees', 'disagrees')}{doubt}", "unclear", lines)
 
 
 def _tally(found: Sequence[Check], agrees: str, disagrees: str) -> str:
@@ -188,19 +191,27 @@ def _tally(found: Sequence[Check], agrees: str, disagrees: str) -> str:
 def check_line(check: Check, run: Contents) -> Line:
     assert check.record
     does = phrases.model_does(check.record.variable, check.value, run.manifest.age_spread)
+    if check.record.aligned.relation != check.record.explained.relation:
+        does += " at ages {:g}-{:g}".format(*check.record.aligned.ages)
     text = f"{does}, {'but' if check.stance == 'disagrees' else 'and'} {phrases.evidence_says(check.known)}."
     return Line(text, check.link, phrases.backing(check.known).agreeing, check.stance.capitalize())
 
 
 def _pattern(run: Contents) -> Iterator[Line]:
-    found = [each for part in run.parts if part.summary and (each := part.summary.test["parent"].pattern_agreement)]
-    if found:
-        r, chance = (sum(getattr(each, name) for each in found) / len(found) for name in ("r", "chance"))
+    if found := _pattern_agreement(run):
         when = " in the average fold" * bool(run.folds) + ", before refinement," * run.changed
         yield Line(
-            f"Over all {found[0].families} sets of connections with any evidence, the model{when} matches it "
-            f"{'better' if r > chance else 'no better'} than chance (r = {r:z.2f}; chance reaches {chance:.2f})."
+            f"Over all {found.families} sets of connections with any evidence, the model{when} "
+            f"{'matches' if found.r > found.chance else 'does not clearly match'} it better than chance "
+            f"(r = {found.r:z.2f}; chance reaches {found.chance:.2f})."
         )
+
+
+def _pattern_agreement(run: Contents) -> Agreement | None:
+    """Of the model before refinement, which the evidence has not shaped. Over folds, the mean."""
+    found = [each for part in run.parts if part.summary and (each := part.summary.test["parent"].pattern_agreement)]
+    means = {name: fmean(getattr(each, name) for each in found) for name in ("r", "chance") if found}
+    return found[0].model_copy(update=means) if found else None
 
 
 def _refinement(run: Contents) -> Answer:
@@ -281,7 +292,7 @@ def trust(run: Contents) -> Iterator[Trust]:
 
     def mean(model: str, measure: str) -> float | None:
         values = [value for each in summaries if (value := getattr(each.test[model], measure, None)) is not None]
-        return sum(values) / len(values) if values else None
+        return fmean(values) if values else None
 
     for measure, (name, meaning) in TRUST.items():
         if (now := mean("refined", measure)) is not None:

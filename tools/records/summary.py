@@ -24,7 +24,7 @@ STOPPED_BECAUSE: dict[StopReason, str] = {
     "progress_below_tolerance": "The last revision changed too little to go on.",
     "max_loops": "The run reached its limit of rounds (--loops).",
     "no_signal": "The model predicts age no better than chance, so there is nothing to explain.",
-    "explained": "The model was only explained and checked. `run --model` would refine it.",
+    "explained": "The model was only explained and checked, and no refinement was asked for.",
     "literature_unavailable": "Some questions could not be put to the literature, and the rest gave nothing to act on.",
 }
 Range = tuple[float, float]

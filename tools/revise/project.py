@@ -34,7 +34,7 @@ def _objection(record: LoopRecord) -> str | None:
         return None
     adjusted = f", adjusted for {' and '.join(found.adjusted_for)}" if found.adjusted_for else ""
     return (
-        f"The literature reports {record.known.direction or 'no change'} with age, but in this cohort "
+        f"The evidence reports {record.known.direction or 'no change'} with age, but in this cohort "
         f"r = {found.r:.2f} (95% interval {found.low:.2f} to {found.high:.2f}{adjusted})."
     )
 

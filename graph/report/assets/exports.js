@@ -20,9 +20,9 @@ for (const picture of document.querySelectorAll("[data-matrix]")) {
   });
 }
 
-let folded = [];
+let folded = []; // a record is printed whole
 addEventListener("beforeprint", () => {
-  folded = [...document.querySelectorAll("details:not([open])")];
+  folded = [...document.querySelectorAll("dialog details:not([open])")];
   for (const each of folded) each.open = true;
 });
 addEventListener("afterprint", () => folded.forEach((each) => (each.open = false)));
