@@ -218,6 +218,7 @@ def _refinement(run: Contents) -> Answer:
     name, question = "changed", "What did refinement change, and did it help?"
     lines, rest = change_lines(run), [*_vetoes(run), *_gate_check(run)]
     revisions = counted(len(lines), "revision")
+    rest[:0] = ["Each revision's values are from the validation people."] * bool(lines)
     if more := lines[MOST_LISTED:]:
         rest.insert(
             0, f"{counted(len(more), 'more revision is', 'more revisions are')} in the report, under Refinement."

@@ -88,11 +88,10 @@ def _drawings(record: LoopRecord, factor: float) -> Json:
         )
         return {"rows": rows, "allowed": allowed}
 
-    drawings: Json = {}
-    if (found := record.explanation) and len(found.relation) <= MOST_ENTRIES:
-        drawings[story.DOES] = {
-            "rows": [row("Each seed", "parent", *found.by_seed), row("All seeds", "ink", found.relation)]
-        }
+    if (found := record.explanation) is None or len(found.relation) > MOST_ENTRIES:
+        return {}
+    rows = [row("Each seed", "parent", *found.by_seed), row("All seeds", "ink", found.relation)]
+    drawings: Json = {story.DOES: {"rows": rows}}
     if record.projection:
         rows = [row("Now", "parent", record.aligned.relation), row("Nearest", "refined", record.projection.target)]
         drawings[story.REVISION] = {"rows": rows, "allowed": allowed}

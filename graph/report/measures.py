@@ -24,9 +24,15 @@ MEASURES = {
         "How predicted age correlates with this connectivity, in people whom the model was not fitted to, given site "
         "and motion. This is what papers report of true age."
     ),
-    "pattern": Measure("The associations of all families together, which a whole table of effects can bound."),
-    "site_reliance": Measure("The share of the variance in predicted age that site explains, given true age."),
-    "motion_reliance": Measure("The share of the variance in predicted age that head motion explains, given true age."),
+    "pattern": Measure(
+        "How predicted age correlates with every set of connections. A whole table of effects bounds its shape."
+    ),
+    "site_reliance": Measure(
+        "The share of the variance in predicted age that site explains, given true age.", signed=False
+    ),
+    "motion_reliance": Measure(
+        "The share of the variance in predicted age that head motion explains, given true age.", signed=False
+    ),
     "signed_response": Measure(
         "How far predicted age moves when this connectivity alone rises by one standard deviation (SD) between people.",
         "years per SD",
@@ -88,7 +94,7 @@ class Scale(NamedTuple):
         if values is None:
             return "not measured"
         if len(values) > MOST_ENTRIES:
-            return f"{len(values)} values"
+            return f"a list of {len(values)} numbers"
         shown = ", ".join(_number(value * self.factor, self.signed) for value in values)
         return shown if len(values) == 1 else f"({shown})"
 

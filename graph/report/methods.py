@@ -163,16 +163,25 @@ def _revision(run: Contents) -> Iterator[str]:
     if realise.gives_verdicts and run.manifest.format > 1:
         yield (
             "A revision counted as supported if held-out people, given site and motion where known, favoured it over "
-            f"its opposite (z > {realise.preference_z:g}). It was deferred if they favoured the opposite, and was "
+            f"its opposite and showed any claimed effect (z > {realise.preference_z:g}). It was deferred if they "
+            "favoured the opposite, and was "
             f"otherwise imposed only by evidence with a confidence of {realise.strong_evidence:g} or more."
         )
-    repaired = any(record.gate and record.gate.repair for part in run.parts for record in part.changes)
+    if blended := any(each.probe and each.known.pattern for part in run.parts for each in part.records):
+        yield (
+            "A table of effects acted as a whole: the model's score was blended with the table's, by a share that "
+            "held-out people chose, and only if the table's score itself tracked age in this cohort."
+        )
+    exceptions = not realise.paper and run.manifest.format > 1
     yield (
         f"Up to {counted(realise.portfolio, 'revision')} a loop were kept only if, on validation data, each closed "
-        f"{realise.closure:.0%} or more of its distance to the evidence beyond the sham, mean absolute error (MAE) "
-        "rose "
-        f"by at most {realise.guardrail:.0%}{' (or prediction within sites improved)' * repaired}, and off-target "
-        f"drift was at most {realise.drift:g}."
+        f"{realise.closure:.0%} or more of its distance to the evidence beyond the sham"
+        + " (a whole table needed only to come nearer)" * blended
+        + f", mean absolute error (MAE) rose by at most {realise.guardrail:.0%}"
+        + " unless prediction within sites improved" * exceptions
+        + f", and off-target drift was at most {realise.drift:g}"
+        + " unless held-out people favoured the change" * (exceptions and realise.gives_verdicts)
+        + "."
     )
     if run.reviewed:
         yield (
@@ -236,7 +245,8 @@ def _gaps(run: Contents) -> Iterator[str]:
         )
     if run.scans is None or run.gaps is None:
         return
-    yield "The brain-age gap was a linear read-out of the model minus age, for people whom it was not fitted to."
+    output = "the model's output" if run.manifest.settings.model.user else "a linear read-out of the model"
+    yield f"The brain-age gap was {output} minus age, for people whom it was not fitted to."
     if len(used := run.scans["adjusted_for"].dropna()):
         names = [name.replace("mean_fd", "motion") for name in max(used, key=len).split()]
         yield (

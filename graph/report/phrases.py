@@ -1,6 +1,7 @@
 """How records are put into words, in the terminal and in the report alike."""
 
 from collections.abc import Collection, Sequence
+from statistics import fmean
 from typing import NamedTuple, get_args
 
 from graph.report.measures import MEASURES, Scale
@@ -106,6 +107,14 @@ def change(record: LoopRecord, age_spread: float | None) -> str:
     assert moved
     was, now, why = scale(moved.parent), scale.bare(moved.revised), evidence_says(record.known)
     match variable.analysis:
+        case "pattern":
+            before, after = (1 - each for each in distances(record, moved))
+            return (
+                "The model was blended with a whole table of age effects, which makes up "
+                f"{record.best_trial.budget:.0%} "
+                f"of its score. How closely it matches the table went from {before:z.2f} to {after:z.2f}, where 1 is "
+                "perfect."
+            )
         case "signed_response":
             same = _older(moved.parent) == _older(moved.revised)
             more = "more" if abs(moved.revised[0]) > abs(moved.parent[0]) else "less"
@@ -120,6 +129,12 @@ def change(record: LoopRecord, age_spread: float | None) -> str:
                 f"The weight of {connectivity(variable)} went from {scale.bare(moved.parent)} to "
                 f"{scale(moved.revised)}, as {why}."
             )
+    if len(moved.parent) > 1:
+        before, after = distances(record, moved)
+        return (
+            f"{_defined(variable)} moved nearer to what the evidence allows, from {before:.2g} away to {after:.2g}, as "
+            f"{why}."
+        )
     return f"{_defined(variable)} went from {scale.bare(moved.parent)} to {scale(moved.revised)}, as {why}."
 
 
@@ -127,6 +142,11 @@ def movement(record: LoopRecord) -> Movement | None:
     return next(
         (each.movement for each in (record.gate.targets if record.gate else ()) if each.record == record.id), None
     )
+
+
+def distances(record: LoopRecord, moved: Movement) -> tuple[float, float]:
+    """From what the evidence allows, before and after, in the analysis's own unit."""
+    return fmean(moved.parent_gaps) * record.aligned.scale, fmean(moved.revised_gaps) * record.aligned.scale
 
 
 def verdict_tag(record: LoopRecord) -> str:
@@ -147,13 +167,15 @@ def _defined(variable: Variable) -> str:
 def evidence_says(known: KnowledgeRecord, with_ages: bool = False) -> str:
     """Of a settled answer, such as "7 of 10 studies find a decrease with age"."""
     claim = _claim(known)
+    if known.pattern:
+        return f"{listed([source(pmid) for pmid in papers(known)])} gives the size of each change with age"
     if known.topic.measure == "connectivity":
         found = f"{_FOUND[claim]} with age" + " but give no direction" * (claim == "unspecified")
     else:
         found = "a value from {:g} to {:g}".format(*known.bounds) if known.bounds else _OF_A_MEASURE[claim]
     found += f" ({_ages(known.scope)})" if with_ages and known.scope else ""
     if known.basis == ("prior",):
-        return f"the user claims {found.replace(' but give no direction', '')}"
+        return f"the user {'claims' if known.topic.a else 'asks for'} {found.replace(' but give no direction', '')}"
     agreeing, words = backing(known)
     return f"{words} finds {found.replace(' give ', ' gives ')}" if len(agreeing) == 1 else f"{words} find {found}"
 
@@ -162,6 +184,8 @@ def backing(known: KnowledgeRecord) -> Backing:
     """Sources are counted as they were weighed: those on one cohort count once, and one without a vote not at all."""
     if known.basis == ("prior",):
         return Backing(tuple(item.pmid for item in known.evidence if item.kind == "prior")[:1], "the user's own claim")
+    if known.pattern:
+        return Backing(tuple(papers(known)), counted(len(papers(known)), "table"))
     one_design = known.topic.measure == "connectivity" and known.scope
     cast = votes(
         (each for each in known.evidence if not one_design or each.design in one_design.designs), CountingRules()

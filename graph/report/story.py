@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graph.report import phrases
-from graph.report.measures import MEASURES, Scale
+from graph.report.measures import MEASURES, MOST_ENTRIES, Scale
 from graph.report.phrases import counted, interval, number
 from tools.records.admissible import AdmissibleSet, Interval, Null, Signed
 from tools.records.explanation import Association, Explanation, rounded_down
@@ -39,7 +39,7 @@ def after_literature(record: LoopRecord, age_spread: float | None = None) -> Ite
             f"It allows {_allowed(record.admissible, scale)}, with a confidence of "
             f"{rounded_down(record.confidence or 0)}."
         ]
-        if (nearest := record.projection) and nearest.gap:
+        if (nearest := record.projection) and nearest.gap and len(nearest.target) <= MOST_ENTRIES:
             lines.append(
                 f"The nearest such value is {scale(nearest.target)}, {nearest.gap:.2f} times the seeds' spread away."
             )
@@ -53,10 +53,10 @@ def after_literature(record: LoopRecord, age_spread: float | None = None) -> Ite
 
 
 def _explanation(found: Explanation, scale: Scale) -> Iterator[str]:
-    seeds = ", ".join(map(scale.bare, found.by_seed))
+    seeds = f": {', '.join(map(scale.bare, found.by_seed))}" * (len(found.relation) <= MOST_ENTRIES)
     yield (
         f"In the training people, the value is {scale(found.relation)}. Of the {len(found.states)} seeds, which are "
-        f"different samples of the people, {found.states.count('supporting')} agree with that: {seeds}."
+        f"different samples of the people, {found.states.count('supporting')} agree with that{seeds}."
     )
     faithful = "was not checked" if found.faithfulness is None else f"is {rounded_down(found.faithfulness)}"
     yield (
@@ -113,6 +113,8 @@ def _trial(trial: Trial, scale: Scale) -> str:
 
 
 def _movement(moved: Movement, scale: Scale) -> str:
+    if len(moved.parent) > MOST_ENTRIES:
+        return f"the model went {moved.closure:.0%} of the way"
     return (
         f"{scale.bare(moved.parent)} became {scale(moved.revised)} ({scale.bare(moved.sham)} with no revision), "
         f"which is {moved.closure:.0%} of the way"
@@ -143,7 +145,7 @@ def _gate(record: LoopRecord, gate: Gate, age_spread: float | None) -> Iterator[
         f"{gate.mae_limit:.3f}. The change elsewhere in the model was {number(gate.drift)}, from 0 (none) to 1."
     )
     if gate.repair:
-        yield "It passed the limit, but predicts better within sites: what it lost was a shortcut through site."
+        yield "It went over the limit, but predicts better within sites: what it lost was a shortcut through site."
     if gate.change:
         yield str(gate.change)
     if others := [target.record for target in gate.targets if target.record != record.id]:

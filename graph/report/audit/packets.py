@@ -28,6 +28,7 @@ from tools.records.revision import LoopRecord, Outcome
 PAGE = "audit.html"
 PER_STRATUM = 12
 PAPERS_A_PACKET = 15  # as in the paper, on average
+_LEFT_ALONE = ("cohort_disagrees", "consistent", "joined", "below_resolution")
 _OF_AGE = r"age|aged|age?ing|older|younger|elderly|lifespan|development\w*"
 _FIELDS_OF_FORMAT_1 = (
     *("id", "loop", "variable", "outcome", "reason", "explanation", "question", "knowledge", "alignment"),
@@ -63,7 +64,8 @@ def draw_sample(records: Iterable[LoopRecord], most: int, seed: int) -> list[Loo
 
     A question is asked once, through the record that got furthest with it.
     """
-    answered = [record for record in records if record.knowledge and record.knowledge.status != "unavailable"]
+    answered = [record for record in records if record.knowledge and record.known.status != "unavailable"]
+    answered = [record for record in answered if not record.known.pattern]  # a whole table is no reading to be judged
     answered.sort(key=lambda record: get_args(Outcome).index(record.outcome))
     distinct = list({record.known.topic: record for record in answered}.values())
     shuffle = random.Random(seed).shuffle
@@ -120,7 +122,7 @@ def write_audit(folder: RunFolder, most: int) -> Path:
         "metrics": METRICS,
         "strata": {name: sizes[name] for name in STRATA},
         "packets": [
-            _packet(each, _papers(each, inquiries.get(each.known.topic), recorded, size), folder.manifest.age_spread)
+            _packet(each, _papers(each, inquiries[each.known.topic], recorded, size), folder.manifest.age_spread)
             for each in sample
         ],
     }
@@ -150,10 +152,10 @@ def _words(topic: Topic) -> str:
     return rf"\b({'|'.join([*spelled, _OF_AGE])})\b"
 
 
-def _papers(record: LoopRecord, inquiry: Inquiry | None, recorded: Mapping[str, Paper], size: int) -> list[Json]:
+def _papers(record: LoopRecord, inquiry: Inquiry, recorded: Mapping[str, Paper], size: int) -> list[Json]:
     """Those that gave evidence and the best of the rest, by year, with no sign of what became of them."""
     vetoed = record.review.vetoed_papers if record.review else ()
-    candidates = {paper.pmid: paper for paper in (inquiry.candidates if inquiry else ()) if paper.pmid not in vetoed}
+    candidates = {paper.pmid: paper for paper in inquiry.candidates if paper.pmid not in vetoed}
     chosen = list(dict.fromkeys(pmid for pmid in (*papers(record.known), *candidates) if pmid in candidates))[:size]
     abstracts = [
         citation(paper.pmid, paper.title, paper.year)
@@ -167,12 +169,7 @@ def _papers(record: LoopRecord, inquiry: Inquiry | None, recorded: Mapping[str, 
 def _proposal(record: LoopRecord, age_spread: float | None) -> list[story.Section]:
     """The model's claim, the system's reading and its action. What the probe and the gate found is left out."""
     known, proposed = record.known, record.having(probe=None, review=None, gate=None)
-    left_alone = record.projection is None or record.outcome in (
-        "cohort_disagrees",
-        "consistent",
-        "joined",
-        "below_resolution",
-    )
+    left_alone = record.projection is None or record.outcome in _LEFT_ALONE
     action = f"Leave the model as it is. {record.reason}" if left_alone else "Revise the model to the nearest relation."
     return [
         *(

@@ -16,6 +16,7 @@ from graph.report.contents import Contents
 from graph.runs.folder import DECISIONS, RunFolder, weights_file
 from graph.runs.traces import listing, trace_record
 from model.errors import InputError
+from tests.pages import first_screen
 from tools.records.admissible import Signed
 from tools.records.revision import Review
 
@@ -175,7 +176,7 @@ def test_a_papers_veto_keeps_its_note_its_form_and_the_probes_and_is_reported_in
 
     reported = Contents.of(run)
     records = {record.id: record for record in reported.records}
-    assert reported.vetoed_papers == set(papers)
+    assert all(words in first_screen(api.report(run.path).read_bytes()) for words in ("vetoed 1 revision and", *papers))
     assert (records[first.id].outcome, records[first.id].review.note) == ("insufficient_evidence", "Patients.")
     assert (records[second.id].outcome, records[second.id].probe) == ("vetoed", second.probe)
 

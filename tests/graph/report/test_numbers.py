@@ -1,6 +1,7 @@
 """For each kind of run, the first screen's and the methods' numbers, worked out again from the run's raw files."""
 
 import json
+import re
 import shutil
 import tarfile
 from collections import Counter
@@ -120,9 +121,8 @@ def literature(parts, first, methods):
         if item.get("kind", "paper") == "paper"
     }
     retrieved = {paper["pmid"] for paper in papers}
-    assert (
-        f"Of {len(retrieved)} papers retrieved, {len(read)} were read and {len(used - vetoed)} gave evidence" in methods
-    )
+    counts = re.search(r"Of (\d+) papers? retrieved, (\d+) \w+ read and (\d+) gave evidence", methods).groups()
+    assert list(map(int, counts)) == [len(retrieved), len(read), len(used - vetoed)]
     assert f"of the {len(inquiries) // len(parts):,} questions asked" in first
 
 
@@ -220,10 +220,11 @@ def test_a_table_and_a_prior(tmp_path):
         '[[prior]]\na = "visual"\nb = "salience"\ndirection = "increase"\nreason = "Pilot."\n'
     )
     sources = {"literature": "none", "effects": [str(tmp_path / "other.csv")], "priors": str(tmp_path / "mine.toml")}
-    _, methods = recomputed(path := started(tmp_path, {"loops": 1, "agent": sources}))
+    first, methods = recomputed(path := started(tmp_path, {"loops": 1, "agent": sources}))
     assert all(
         words in methods for words in ("No papers", "1 table of age effects (other.csv)", "1 claim of their own")
     )
+    assert "A table of effects acted as a whole" in methods and "was blended with a whole table" in first
     said = table(path / "exports/networks.tsv").set_index(["a", "b"])["evidence"]
     assert said["salience", "visual"].startswith("The user claims an increase") and said.str.contains("1 table").any()
 
@@ -258,3 +259,19 @@ def test_a_users_own_model(tmp_path):
     )
     agree, disagree = stances(path)
     assert agree and f"It agrees on {agree} points and disagrees on {disagree or 'none'}" in first
+
+
+@pytest.mark.slow
+def test_a_full_text(tmp_path):
+    finding = "Functional connectivity within the salience network decreased with age."
+    (folder := tmp_path / "texts").mkdir()
+    (folder / "invented.txt").write_text(
+        "An invented study of the salience network in ageing\n\nAbstract\n\nWe studied resting-state fMRI functional "
+        "connectivity and age in healthy adults.\n\nMethods\n\nWe scanned 120 healthy adults aged 20 to 85 years with "
+        f"resting-state fMRI.\n\nResults\n\n{finding}\n\nDiscussion\n\n{'This text is invented for a test. ' * 80}\n"
+    )
+    path = started(tmp_path, {"loops": 1, "agent": {"literature": "none", "full_text": str(folder)}})
+    _, methods = recomputed(path)
+    assert "put to a folder of full texts" in methods and "1 gave evidence (1 from beyond the abstract)" in methods
+    quotes = [item for answer in data_of((path / "report.html").read_bytes())["answers"] for item in answer["evidence"]]
+    assert quotes[0]["quote"] == finding and "from the section" in quotes[0]["facts"]

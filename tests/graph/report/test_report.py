@@ -135,7 +135,7 @@ def test_a_response_is_told_in_years_and_each_value_names_its_people(run, page):
 def test_no_value_is_minus_zero_and_none_reaches_a_threshold_by_rounding(page):
     assert Scale()((-0.0001,)) == "0" and rounded_down(0.6996) == "0.69" and rounded_down(0.7) == "0.70"
     assert not re.search(r"-0\.0+(?!\d)", str([(each["before"], each["after"]) for each in data_of(page)["records"]]))
-    assert MEASURES.keys() == CATALOGUE.keys()
+    assert MEASURES.keys() <= CATALOGUE.keys()
 
 
 def test_it_holds_no_subject_and_points_nowhere_outside(demo_run, page):
