@@ -32,6 +32,7 @@ from graph.state import update
 from graph.steps import Steps
 from model.cohort.cohort import Cohort
 from model.cohort.splits import Split, split_cohort
+from model.devices import check_device
 from model.errors import InputError
 from model.predictors.build import check_module
 from model.user.model import GivenModel, UserModel
@@ -142,8 +143,7 @@ def _as_begun(settings: Settings) -> Settings:
 
 def prepare(settings: Settings, given: GivenModel | None = None) -> tuple[Settings, Cohort, Split, UserModel | None]:
     """All that can be refused is refused here, before any training. The settings gain a user's model."""
-    if settings.device != "cpu" and (torch.device(settings.device).index or 0) >= torch.cuda.device_count():
-        raise InputError(f"--device {settings.device}: PyTorch finds no such GPU. Use --device cpu.")
+    check_device(settings.device)
     cohort = read_cohort(settings)
     check_literature(settings, cohort)
     if given is None:

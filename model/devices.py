@@ -8,10 +8,26 @@ from math import ceil
 import torch
 from torch import Tensor
 
+from model.errors import InputError
 from model.scans import slices
 
 MOST_SCANS_AT_ONCE = 32
 WARM_UP_STEPS = 3  # the optimiser and cuBLAS must have allocated their state before a capture
+
+
+def check_device(name: str) -> None:
+    """A GPU may be listed and still not start, as under a driver that is too old, so it is given a sum to do."""
+    if (device := torch.device(name)).type == "cpu":
+        return
+    if (device.index or 0) >= torch.cuda.device_count():
+        raise InputError(f"--device {name}: PyTorch finds no such GPU. Use --device cpu.")
+    try:
+        torch.ones(2, device=device).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"--device {name}: the GPU cannot start ({reason}). Mend its driver, or use --device cpu."
+        ) from error
 
 
 def across_cores(work: Callable[[slice], None], scans: Tensor) -> None:

@@ -13,7 +13,7 @@ from torch import Tensor
 from model.cohort.cohort import Cohort
 from model.memo import Memo
 
-SAMPLED_SCANS = (48, 160)
+SAMPLED_SCANS = (24, 160)
 SAMPLED_ENTRIES = 2**21
 ENTRIES_AT_ONCE = 2**18  # matrix entries a seed: about what the processor's cache holds
 # In a large atlas, laying out the weights costs as much as a scan. Predicting keeps nothing, so it can take more.

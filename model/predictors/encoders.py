@@ -30,6 +30,10 @@ class Encoder(nn.Module):
     def forward(self, matrices: Tensor) -> Tensor:
         return matrices
 
+    def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
+        """The features, to first order at least, of (S x) 2n matrices: n scans moved a little up, and then down."""
+        return self(matrices.flatten(end_dim=-3)).view_as(matrices)
+
     def pull_back(self, matrices: Tensor, rows: slice, gradients: Tensor) -> Tensor:
         """Turn symmetric gradients (S x n x R x R) at the features of `matrices[rows]` into gradients at the input."""
         return gradients
@@ -38,6 +42,7 @@ class Encoder(nn.Module):
 # Real matrices are often not positive definite. Below this eigenvalue the logarithm goes on as its tangent line.
 KNEE = 0.1
 _fitted = WeakIdKeyDictionary()  # the Tangent of each tensor of training matrices, which all fits to them share
+LARGE_ATLAS = 128  # regions, from which a small change of a scan is not worth a decomposition of its own
 KEPT_ENTRIES = 2**24  # of eigenvectors, unasked: gradients need them only for small samples
 
 Path = tuple[Sequence[float], Sequence[float]]
@@ -136,6 +141,14 @@ class Tangent(Encoder):
         return torch.stack(
             [outward @ (vectors.mT @ seed @ vectors * slopes) @ outward.mT for seed in gradients * self.gain]
         )
+
+    def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
+        if scans.shape[-1] < LARGE_ATLAS:
+            return super().near(scans, matrices)
+        (up, down), (values, vectors) = matrices.chunk(2, -3), self.decomposed(scans)
+        outward = self.whitener @ vectors
+        step = vectors @ (outward.mT @ (up - down) @ outward * self._slopes(values)) @ vectors.mT * (self.gain / 2)
+        return torch.cat([self(scans) + step, self(scans) - step], -3)
 
     def read_out_gradients(
         self, matrices: Tensor, weights: Tensor, slope_at: Callable[[Tensor], Tensor], path: Path

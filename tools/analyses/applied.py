@@ -82,7 +82,7 @@ class AppliedModel(Memo):
         def choose() -> "AppliedModel | None":
             rows = self.scans.within(ages)
             if len(self.scans.sample.within(ages)) >= min(
-                len(rows), FEWEST_SAMPLED, (self.scans.most_sampled or np.inf) / 4
+                len(rows), FEWEST_SAMPLED, len(self.scans.sample) / (4 if self.family_step else 1)
             ):
                 return None
             return AppliedModel(self.predictor, self.scans.once(ages, lambda: self.scans.take(rows)), self.atlas)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from model.edges import to_edges
 from model.predictors.nearby import predicting_near
 from model.scans import Scans, slices
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
@@ -110,7 +111,7 @@ class SignedResponse(FeatureAnalysis):
 
     def _shift(self, step: float, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
         sample = applied.covering(ages).scans.sample
-        nudge = Nudge.of(sample.matrices[_anchors(sample, ages)], _direction(applied, variable) * step)
+        nudge = Nudge.of(_anchors(sample, ages).matrices, _direction(applied, variable) * step)
         return nudge.surrogate(applied.network, _unit(applied, variable) / (2 * step))
 
 
@@ -165,12 +166,10 @@ class RelativeImportance(FeatureAnalysis):
         """Moving each edge the way that its gradient points sums the attributions' sizes, with no absolute value."""
         applied = applied.covering(ages)
         sample = applied.scans.sample
-        rows = _anchors(sample, ages)
+        anchors = _anchors(sample, ages).matrices
         pointing = sample.tensor(np.sign(applied.response(ages)))[:, None]
-        nudge = Nudge.of(
-            sample.matrices[rows],
-            _direction(applied, variable) * pointing * self.direction(applied.offsets[rows]).abs(),
-        )
+        sizes = self.direction(to_edges(anchors - sample.baseline)).abs()
+        nudge = Nudge.of(anchors, _direction(applied, variable) * pointing * sizes)
         total = len(applied.atlas.edges(variable)) * sample.tensor(_mean_importance(applied, ages))
         return nudge.surrogate(applied.network, 1 / (2 * TOWARD_BASELINE * total))
 
@@ -195,5 +194,5 @@ def _mean_importance(applied: AppliedModel, ages: Ages) -> np.ndarray:
     return np.maximum(applied.importance(ages).mean(1, keepdims=True), 1e-30)
 
 
-def _anchors(sample: Scans, ages: Ages) -> np.ndarray:
-    return sample.spread_over_ages(ANCHORS, sample.within(ages))
+def _anchors(sample: Scans, ages: Ages) -> Scans:
+    return sample.once(("anchors", ages), lambda: sample.take(sample.spread_over_ages(ANCHORS, sample.within(ages))))

@@ -19,6 +19,7 @@ LARGEST_R = 0.99
 class Nudge:
     """n scans moved both ways along a direction. Both triangles move."""
 
+    scans: Tensor  # n x R x R
     matrices: Tensor  # (S x) 2n x R x R
     moved: Tensor  # (S x) n x E: the full step that each edge took, which clipping may have shortened
 
@@ -29,7 +30,7 @@ class Nudge:
         up, down = (
             torch.where(steps == 0, edges, (edges + way * steps).clamp(-LARGEST_R, LARGEST_R)) for way in (1, -1)
         )
-        return cls(to_matrices(torch.cat([up, down], -2), diagonal=1), up - down)
+        return cls(matrices, to_matrices(torch.cat([up, down], -2), diagonal=1), up - down)
 
     def change(self, predict: Callable[[Tensor], Tensor]) -> Tensor:
         """S x n: the prediction when moved up, less the prediction when moved down."""
@@ -37,8 +38,7 @@ class Nudge:
 
     def surrogate(self, parent: Network, factor: Tensor | float) -> Surrogate:
         """The mean change times a factor, S x 1. Training on it needs no second derivative."""
-        features = parent.encoder(self.matrices.flatten(end_dim=-3)).view_as(self.matrices)
-        outputs = parent.revisable(features, broadly=False)
+        outputs = parent.revisable(parent.encoder.near(self.scans, self.matrices), broadly=False)
         return lambda network: factor * _difference(outputs(network).age).mean(1, keepdim=True)
 
 

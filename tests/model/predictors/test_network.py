@@ -170,7 +170,7 @@ def test_a_training_scan_is_never_decomposed_again(monkeypatch):
 
 
 def test_predictions_near_a_scan_are_the_real_ones(monkeypatch):
-    monkeypatch.setattr("model.predictors.nearby.FEWEST_REGIONS", 0)
+    monkeypatch.setattr("model.predictors.nearby.LARGE_ATLAS", 0)
     network, scans = parent().network.clone(), parent().data.validation.matrices[:2]
     network.emphasis.uniform_(-0.5, 0.5)
     changes = torch.zeros(4, 1, 40, 40)
@@ -178,6 +178,15 @@ def test_predictions_near_a_scan_are_the_real_ones(monkeypatch):
     matrices, predict = (scans + changes + changes.mT).flatten(0, 1), predicting_near(network, scans)
     assert predict != network.predict
     torch.testing.assert_close(predict(matrices), network.predict(matrices), rtol=0, atol=2e-4)
+
+
+def test_features_near_a_scan_differ_as_the_real_ones_do(monkeypatch):
+    encoder, scans = parent().network.encoder, parent().data.validation.matrices[:2]
+    step = 0.01 * to_matrices(torch.randn(3, 1, 780, generator=torch.Generator().manual_seed(0)))
+    matrices = torch.cat([scans + step, scans - step], 1)
+    real = torch.sub(*encoder.near(scans, matrices).chunk(2, 1))
+    monkeypatch.setattr("model.predictors.encoders.LARGE_ATLAS", 0)
+    assert 0 < (torch.sub(*encoder.near(scans, matrices).chunk(2, 1)) - real).norm() < 0.02 * real.norm()
 
 
 def test_the_link_rises_and_follows_a_step():
