@@ -63,8 +63,8 @@ def site_reliance(run):
 
 def measure(fit, seed, scratch):
     def run(name, model, simulation, loops=0):
-        settings = {"simulation": simulation.model_dump()}
-        return api.run(model=model, model_input="upper r", out=scratch / name, seed=seed, loops=loops, settings=settings)
+        settings = {"simulation": simulation.model_dump(), "seed": seed, "loops": loops}
+        return api.run(model=model, model_input="upper r", out=scratch / name, settings=settings)
 
     misled, twin = (trained(fit, simulation, seed) for simulation in (PLANTED, PLANTED.twin()))
     before, after = run("before", misled, PLANTED), run("after", misled, PLANTED, loops=9)

@@ -32,6 +32,7 @@ class Corrected(Network):
     intercept: Tensor
     descends = refits = False
     blends = True
+    blends = True
 
     def __init__(
         self, seeds: Sequence[int], regions: int, members: Sequence[Response], settings: ModelSettings
@@ -95,6 +96,17 @@ class Corrected(Network):
         gain = (torch.cov(torch.stack([score, ages]))[0, 1] / score.var()).clamp(min=1e-3)
         child.weights.add_(scale * weights)
         child.calibration.copy_(torch.stack([gain.log(), ages.mean() - gain * score.mean()]))
+        return child
+
+    @torch.no_grad()
+    def blended(self, weights: Tensor, share: float, training: Scans) -> Self:
+        """The mean and spread of its ages stay as they were, so that any gain is the blend's and no recalibration's."""
+        matrices = training.matrices[training.tensor(training.unseen(len(self.seeds)).any(0)).bool()]
+        child, before = self.clone(), self.predict(matrices).mean(0)
+        other, gain = to_edges(self.encoder(matrices)) @ weights, self.calibration[:, :1].exp()
+        child.weights.add_(share / (1 - share) * before.std() / other.std() / (gain * self.age_spread) * weights)
+        child.calibration[:, 0] += (before.std() / child.predict(matrices).mean(0).std()).log()
+        child.calibration[:, 1] += (before.mean() - child.predict(matrices).mean()) / self.age_spread[:, 0]
         return child
 
     def curvatures(self, training: Scans) -> dict[str, Curvature]:

@@ -102,6 +102,14 @@ def test_a_correction_has_the_gradients_of_its_predictions_and_revisions_see_the
     torch.testing.assert_close(revisable, network.predict(matrices), rtol=0, atol=0.01)
 
 
+def test_a_blend_moves_ages_towards_the_other_score_and_keeps_their_mean_and_spread():
+    network, weights = parent(ridge(), input="upper r"), torch.randn(780, generator=torch.Generator().manual_seed(0))
+    own, blend = (each.predict(SCANS.matrices)[0] for each in (network, network.blended(weights, 0.25, SCANS)))
+    other = to_edges(network.encoder(SCANS.matrices)) @ weights
+    expected = 0.75 * own / own.std() + 0.25 * other / other.std()
+    torch.testing.assert_close(blend, own.mean() + own.std() * (expected - expected.mean()) / expected.std())
+
+
 def test_each_form_of_input_is_what_numpy_and_nilearn_make():
     matrices, order = cohort().matrices[:2].astype(float), np.random.default_rng(0).permutation(40)[:30]
     own = matrices[:, order[:, None], order]
