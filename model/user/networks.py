@@ -32,7 +32,6 @@ class Corrected(Network):
     intercept: Tensor
     descends = refits = False
     blends = True
-    blends = True
 
     def __init__(
         self, seeds: Sequence[int], regions: int, members: Sequence[Response], settings: ModelSettings
@@ -83,20 +82,6 @@ class Corrected(Network):
             return network._combine(own, correction, network.calibration.detach())
 
         return outputs
-
-    @torch.no_grad()
-    def blended(self, weights: Tensor, share: float, training: Scans) -> Self:
-        child, unseen = self.clone(), training.tensor(training.unseen(len(self.seeds))).bool()
-        child.calibration.zero_()
-        own = ((child.predict(training.matrices) - self.age_mean) / self.age_spread)[unseen]
-        other = (to_edges(self.encoder(training.matrices)) @ weights).expand_as(unseen)[unseen]
-        ages = ((training.tensor(training.ages) - self.age_mean) / self.age_spread)[unseen]
-        scale = share / (1 - share) * own.std() / other.std()
-        score = own + scale * other
-        gain = (torch.cov(torch.stack([score, ages]))[0, 1] / score.var()).clamp(min=1e-3)
-        child.weights.add_(scale * weights)
-        child.calibration.copy_(torch.stack([gain.log(), ages.mean() - gain * score.mean()]))
-        return child
 
     @torch.no_grad()
     def blended(self, weights: Tensor, share: float, training: Scans) -> Self:
