@@ -129,26 +129,25 @@ def _weigh(topic: Topic, evidence: Sequence[Evidence], rules: CountingRules) -> 
 
 
 def backs(vote: Vote, claim: Direction) -> bool:
-    if claim == "unspecified":
-        return vote.direction != "null"
-    if (
-        vote.size and vote.direction == "null" and claim != "null"
-    ):  # rows that are not significant alone may be together
-        return vote.size.effect * (1 if claim == "increase" else -1) > vote.size.se
-    return vote.direction == claim
+    return vote.direction != "null" if claim == "unspecified" else vote.direction == claim
+
+
+def _opposes(vote: Vote, claim: Direction) -> bool:
+    """A result without a sign opposes no sign. Nor does a table that leans that way, short of significance."""
+    if vote.size and vote.direction == "null" and claim in ("increase", "decrease"):
+        return vote.size.effect * (1 if claim == "increase" else -1) <= vote.size.se
+    return not backs(vote, claim) and (claim == "null" or vote.direction != "unspecified")
 
 
 def _agreed(claim: Direction, cast: Sequence[Vote], rules: CountingRules) -> bool:
-    """A null opposes an effect as far as it had the power to find one. A result without a sign opposes no sign."""
+    """A null opposes an effect as far as it had the power to find one."""
     directions = {vote.direction for vote in cast}
     signs_conflict = "mixed" in directions or {"increase", "decrease"} <= directions
     if claim == "unspecified" and (signs_conflict or claim not in directions):
         return False
     backing = sum(vote.weight for vote in cast if backs(vote, claim))
     opposing = sum(
-        vote.weight * (weigh.power(vote.n) if vote.direction == "null" else 1)
-        for vote in cast
-        if not backs(vote, claim) and (claim == "null" or vote.direction != "unspecified")
+        vote.weight * (weigh.power(vote.n) if vote.direction == "null" else 1) for vote in cast if _opposes(vote, claim)
     )
     return backing > 0 and backing >= rules.agreement * (backing + opposing) - 1e-9
 

@@ -148,6 +148,12 @@ def test_a_table_settles_a_question_alone_and_gives_its_size_either_way():
     assert answer(record(row("a", "-", -1.2, 0.15), *studies("++"))) == "mixed"
 
 
+def test_a_table_that_only_leans_neither_replicates_a_study_nor_opposes_it():
+    leaning = row("a", "0", -0.5, 0.3)
+    assert record(study(1), leaning).status == "insufficient"
+    assert record(*studies("--"), leaning).confidence > of("--").confidence
+
+
 def test_tables_are_pooled_by_slope_and_a_tables_ages_are_joined():
     pooled = record(row("a", "-", -1, 0.2, (50, 70)), row("b", "-", -2, 0.4, (50, 90))).size
     assert (pooled.ages, pooled.effect, pooled.se) == ((50, 90), pytest.approx(-2), pytest.approx(0.4 / 2**0.5))

@@ -43,7 +43,7 @@ def test_a_claim_has_a_direction_or_bounds(read, claim, direction, bounds):
         ([WITHIN + "bounds = [0.5, 0.1]"], "rising bounds"),
         ([WITHIN + "low = nan"], "finite"),
         ([WITHIN + 'direction = "null"\nages = [80, 50]'], "younger to older"),
-        (['measure = "fingerprint"\nlow = 0.5'], "takes a direction"),
+        (['measure = "model_agreement"\nlow = 0.5'], "takes a direction"),
         ([WITHIN + 'direction = "null"', WITHIN + "low = 0.1\nages = [50, 80]"], "the same question"),
     ],
 )
