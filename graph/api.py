@@ -259,7 +259,10 @@ def explain(
     """
     if model is None:
         raise InputError("There is no model to explain. Give one, or train ours with `run`.")
-    settings = merged(settings or {}, given, {"refine": False, "loops": 1})
+    settings = merged(settings or {}, given)
+    if settings.get("loops") == 0:  # which, as in `run`, asks nobody
+        settings = merged(settings, {"agent": {"literature": "none"}})
+    settings |= {"refine": False, "loops": 1}
     return inspect.unwrap(run)(cohort, out=out, settings=settings, model=model, stated=stated, given={})
 
 

@@ -150,7 +150,8 @@ def prepare(settings: Settings, given: GivenModel | None = None) -> tuple[Settin
         if settings.model.user:
             raise InputError("Setting model.user: a model of your own is given with --model. See docs/your-model.md.")
         split = split_cohort(cohort, settings.split, settings.seed)
-        check_module(settings.model, torch.from_numpy(cohort.matrices[split.train[:4]]).nan_to_num())
+        some = cohort.take(split.train[:8])
+        check_module(settings.model, torch.from_numpy(some.matrices).nan_to_num(), some.ages.mean())
         return settings, cohort, split, None
     if settings.model.module:
         raise InputError("--predictor names a module to train, and --model one that is trained. Give one of them.")

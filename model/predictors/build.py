@@ -28,7 +28,7 @@ def build_network(settings: ModelSettings, seeds: Sequence[int], regions: int) -
     return network.eval().requires_grad_(False)
 
 
-def check_module(settings: ModelSettings, matrices: Tensor) -> None:
+def check_module(settings: ModelSettings, matrices: Tensor, mean_age: float) -> None:
     """Try a user's module once, forwards and backwards, so that a fault shows before any training."""
     if not settings.module:
         return
@@ -40,9 +40,10 @@ def check_module(settings: ModelSettings, matrices: Tensor) -> None:
             f"{settings.module} must be built from the number of regions, map matrices (N x {regions} x {regions}) "
             f"to ages, and have a gradient for its input: {error}. See docs/extending.md."
         ) from error
-    if (output := float(network.predict(matrices).abs().mean())) > LARGEST_STANDARDISED:
+    output = float(network.predict(matrices).mean())
+    if output > LARGEST_STANDARDISED and any(abs(output / (unit * mean_age) - 1) < 0.6 for unit in (1, 12)):
         raise InputError(
-            f"{settings.module} gives {output:.3g} before any training, which looks like years. --predictor trains a "
+            f"{settings.module} gives {output:.3g} before any training, which looks like an age. --predictor trains a "
             "module afresh, to give standardised age. For a model that is trained already, use --model."
         )
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from model.edges import to_edges
 from model.predictors.encoders import Encoder
-from model.predictors.protocol import Output
+from model.predictors.protocol import Output, joined
 from model.predictors.ridge import Curvature
 from model.scans import FEWEST_PREDICTED, Scans, chunks
 from model.settings import ModelSettings
@@ -73,8 +73,7 @@ class Network(nn.Module, ABC):
     @torch.no_grad()
     def outputs(self, matrices: Tensor) -> Output:
         features = self.encoder(matrices)
-        ages, latents = zip(*(self(features[rows]) for rows in chunks(features, FEWEST_PREDICTED)), strict=True)
-        return Output(torch.cat(ages, 1), None if latents[0] is None else torch.cat(latents, 1))
+        return joined(self(features[rows]) for rows in chunks(features, FEWEST_PREDICTED))
 
     def predict(self, matrices: Tensor) -> Tensor:
         return self.outputs(matrices).age

@@ -1,13 +1,21 @@
 """The interface through which analyses use a predictor."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
+import torch
 from torch import Tensor
 
 
 class Output(NamedTuple):
     age: Tensor  # S x N, in years
     latent: Tensor | None  # S x N x D, or None where the model has no latent vector
+
+
+def joined(outputs: Iterable[Output]) -> Output:
+    """The outputs for several sets of scans, as one."""
+    ages, latents = zip(*outputs, strict=True)
+    return Output(torch.cat(ages, 1), None if latents[0] is None else torch.cat(latents, 1))
 
 
 class Predictor(Protocol):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -86,7 +87,7 @@ class Corrected(Network):
     @torch.no_grad()
     def blended(self, weights: Tensor, share: float, training: Scans) -> Self:
         """The mean and spread of its ages stay as they were, so that any gain is the blend's and no recalibration's."""
-        matrices = training.matrices[training.tensor(training.unseen(len(self.seeds)).any(0)).bool()]
+        matrices = training.matrices[np.flatnonzero(training.unseen(len(self.seeds)).any(0))]
         child, before = self.clone(), self.predict(matrices).mean(0)
         other, gain = to_edges(self.encoder(matrices)) @ weights, self.calibration[:, :1].exp()
         child.weights.add_(share / (1 - share) * before.std() / other.std() / (gain * self.age_spread) * weights)

@@ -79,9 +79,8 @@ def test_a_shortcut_through_site_is_shown_with_its_families_and_the_age_bias(exp
 def test_a_model_that_saw_nobody_gives_everyone_a_gap(tmp_path, capsys):
     unseen = COHORT.take(np.flatnonzero(~TRAINED))
     save_cohort(replace(unseen, scans=unseen.scans.drop(columns="split")), tmp_path / "cohort")
-    (tmp_path / "practice.toml").write_text('[agent]\nliterature = "practice"')
     command = ["explain", f"{tmp_path}/cohort", "--model", f"{__name__}:load", "--model-input", "upper r"]
-    command += ["--model-regions", "cohort", "--config", f"{tmp_path}/practice.toml", "--out", f"{tmp_path}/run"]
+    command += ["--model-regions", "cohort", "--loops", "0", "--out", f"{tmp_path}/run"]
     for more, status in (([], 2), (["--trained-on", "none"], 0)):
         with pytest.raises(SystemExit) as ended:
             main([*command, *more])

@@ -1,5 +1,6 @@
 """A predictor applied to one split: its predictions, gradients and importances, each computed once when needed."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
 
@@ -10,7 +11,7 @@ from torch import Tensor
 from model.edges import to_edges
 from model.memo import Memo
 from model.predictors.network import Network
-from model.predictors.protocol import Output, Predictor
+from model.predictors.protocol import Output, Predictor, joined
 from model.scans import Scans, subject_weights
 from tools.analyses.atlas import CohortAtlas
 from tools.records.explanation import Variable
@@ -21,7 +22,11 @@ FEWEST_SAMPLED = 40
 
 
 class AppliedModel(Memo):
-    def __init__(self, predictor: Predictor, scans: Scans, atlas: CohortAtlas) -> None:
+    def __init__(
+        self, predictor: Predictor, scans: Scans, atlas: CohortAtlas, parts: Sequence["AppliedModel"] = ()
+    ) -> None:
+        """`parts`, if given, have the same scans between them, and lend their outputs."""
+        self._parts = parts
         self.predictor, self.scans, self.atlas = predictor, scans.sampled_for(predictor), atlas
         self.family_step: float | None = getattr(predictor, "family_step", None)
         self.resampled = not getattr(
@@ -36,7 +41,11 @@ class AppliedModel(Memo):
 
     @cached_property
     def _outputs(self) -> Output:
-        return self.predictor.outputs(self.scans.matrices)
+        return (
+            joined(part._outputs for part in self._parts)
+            if self._parts
+            else self.predictor.outputs(self.scans.matrices)
+        )
 
     @cached_property
     def predicted(self) -> np.ndarray:

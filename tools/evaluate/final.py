@@ -56,7 +56,7 @@ def evaluate(
             found = model_scores(
                 groups.discovery, checked, data.validation, test, evidence, targeted, data.seed, by_site
             )
-            agreement = pattern_agreement(AppliedModel(groups.discovery, data.both, data.atlas), knowledge, data.seed)
+            agreement = pattern_agreement(data.held_out(groups.discovery), knowledge, data.seed)
             own[groups] = found.model_copy(update={"pattern_agreement": agreement})
     predicted = dict(simple) | {name: applied[groups].predicted for name, groups in models.items()}
 

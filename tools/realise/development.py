@@ -9,6 +9,7 @@ import torch
 
 from model.memo import Memo
 from model.predictors.network import Network
+from model.predictors.protocol import Predictor
 from model.scans import Scans
 from model.training.descent import Metric
 from model.training.parent import fit_linear
@@ -40,6 +41,10 @@ class DevelopmentData:
             np.hstack([part.unseen(seeds) for part in parts]),
         )
 
+    def held_out(self, predictor: Predictor) -> AppliedModel:
+        parts = [AppliedModel(predictor, scans, self.atlas) for scans in (self.training, self.validation)]
+        return AppliedModel(predictor, self.both, self.atlas, parts)
+
     @cached_property
     def natural(self) -> "TrainedModel":
         """Seeds that differ as training again would make them, which is what drift is measured against."""
@@ -68,4 +73,4 @@ class TrainedModel(Memo):
     @cached_property
     def held_out(self) -> AppliedModel:
         """For cross-validation: the validation split, and the training people whom each seed left out."""
-        return AppliedModel(self.network, self.data.both, self.data.atlas)
+        return AppliedModel(self.network, self.data.both, self.data.atlas, (self.training, self.validation))

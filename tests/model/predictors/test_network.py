@@ -213,8 +213,8 @@ def test_a_bad_module_is_named():
     with pytest.raises(InputError, match="Cannot import the predictor no_such:Model"):
         build_network(ModelSettings(module="no_such:Model"), SEEDS, 40)
     with pytest.raises(InputError, match="one age for each"):
-        check_module(tiny(fault="shape"), torch.eye(40).repeat(2, 1, 1))
-    with pytest.raises(InputError, match="looks like years"):
-        check_module(tiny(fault="years"), torch.eye(40).repeat(2, 1, 1))
+        check_module(tiny(fault="shape"), torch.eye(40).repeat(2, 1, 1), 50)
+    with pytest.raises(InputError, match="looks like an age"):
+        check_module(tiny(fault="years"), torch.eye(40).repeat(2, 1, 1), 50)
     with pytest.raises(InputError, match="gradient for its input"):
-        check_module(tiny(fault="binary"), torch.eye(40).repeat(2, 1, 1))
+        check_module(tiny(fault="binary"), torch.eye(40).repeat(2, 1, 1), 50)
