@@ -105,7 +105,7 @@ def years(effect: Effect | PairEffect) -> str:
 
 def signed(value: float) -> str:
     """A slope for each point of a score can be far below a hundredth of a year."""
-    return f"{value:+.2f}" if abs(value) >= 0.1 else f"{value:+.2g}"
+    return f"{value:+.2f}" if abs(value) >= 0.1 else f"{value:+#.2g}"
 
 
 def estimate(found: Estimate) -> str:

@@ -31,11 +31,11 @@ def visit_findings(table: pd.DataFrame, seed: int) -> Iterator[Visits]:
 
 
 def _reliability(pairs: pd.DataFrame, seed: int) -> Estimate | None:
-    """ICC(1,1) of consecutive scans."""
+    """ICC(3,1) of consecutive scans. A shift that all people share is change, and is reported as such."""
     first, second = pairs[["earlier", "gap_corrected"]].to_numpy().T
 
     def icc(rows: np.ndarray) -> float | None:
-        between, within = np.var(first[rows] + second[rows], ddof=1), np.square(first[rows] - second[rows]).mean()
+        between, within = np.var(first[rows] + second[rows]), np.var(first[rows] - second[rows])
         return (between - within) / (between + within) if between + within > 1e-12 else None
 
     return _estimate(icc, pairs, seed)
