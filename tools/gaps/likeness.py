@@ -1,6 +1,6 @@
 """Are these scans like those that the model was trained on? A new site is; another order, scale or kind is not.
 
-Each tolerance lies beyond the differences between the sites of FCP and ABIDE, as docs/predicting.md measures them.
+Each tolerance lies beyond the differences between the sites of FCP and ABIDE.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
