@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
 
+from agents.settings import NO_PAPERS
 from graph.runs.folder import RunFolder, weights_file
 from graph.runs.messages import announce, progress_bar, show_ncbi_notice
 from graph.runs.options import (
@@ -261,7 +262,7 @@ def explain(
         raise InputError("There is no model to explain. Give one, or train ours with `run`.")
     settings = merged(settings or {}, given)
     if settings.get("loops") == 0:  # which, as in `run`, asks nobody
-        settings = merged(settings, {"agent": {"literature": "none"}})
+        settings = merged(settings, {"agent": {"literature": NO_PAPERS}})
     settings |= {"refine": False, "loops": 1}
     return inspect.unwrap(run)(cohort, out=out, settings=settings, model=model, stated=stated, given={})
 
