@@ -144,6 +144,9 @@ def reader_options(
     token_cap: Annotated[
         int | None, _literature("Stop, resumably, once the LLM has used this many tokens.", "N")
     ] = None,
+    timeout_s: Annotated[
+        float | None, _literature("How long to wait for a reply, by default 120 s for an LLM.", "SECONDS")
+    ] = None,
 ) -> Tree:
     """Who reads the papers, and how much of them: the `AgentSettings` fields that were set."""
     full_text = full_text and (PMC if str(full_text).lower() == PMC else Path(full_text))

@@ -209,3 +209,10 @@ def test_processes_keep_to_the_rate_limit_together(tmp_path):
     times = sorted(float(line) for worker in workers for line in worker.communicate()[0].split())
     assert len(times) == 8
     assert times[-1] - times[0] > 0.65  # apart, they would need 0.33 s
+
+
+def test_ncbi_s_key_is_not_for_a_mirror(monkeypatch):
+    monkeypatch.setenv("NCBI_API_KEY", "ncbi-secret")
+    own = AgentSettings().pubmed_url
+    others = own.replace("https", "http"), own.replace(".gov", ".gov.example.org")
+    assert [eutils.api_key(url) for url in (own, *others)] == ["ncbi-secret", None, None]

@@ -1,7 +1,5 @@
-"""The ways in which the literature side stops, and keeping keys out of the messages."""
+"""The ways in which the literature side stops."""
 
-import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,11 +31,3 @@ def writing(path: Path) -> Iterator[None]:
             f"Could not write {path} ({error.strerror or error}). Free some space, or check the folder "
             "(XAI_REFINE_CACHE moves the cache), then resume."
         ) from None
-
-
-def redact(text: str, shortest: int = 6) -> str:
-    """The text without the value of any environment variable that is named like a key. Servers echo keys in errors."""
-    for name, value in os.environ.items():
-        if re.search("KEY|TOKEN|SECRET|PASSWORD", name) and len(value) >= shortest:
-            text = text.replace(value, f"<{name}>")
-    return text

@@ -11,10 +11,16 @@ import httpx
 from filelock import FileLock
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
-from tools.literature.errors import Interrupted, Outage, redact, writing
+from tools.literature.errors import Interrupted, Outage, writing
+from tools.literature.keys import is_at, is_loopback, redact
 
 LONGEST_WAIT_S = 60.0
 MARGIN = 1.1  # on the time between requests, which can bunch up on their way
+
+
+def api_key(url: str) -> str | None:
+    """NCBI's key is for NCBI, and a mirror on another machine is not sent it."""
+    return os.environ.get("NCBI_API_KEY") if is_at(url, "ncbi.nlm.nih.gov") or is_loopback(url) else None
 
 
 def requests_per_second() -> int:
@@ -83,7 +89,7 @@ class EUtilities:
         return min(max(asked, self._backoff_s * 2 ** (state.attempt_number - 1)), LONGEST_WAIT_S)
 
     def _post(self, utility: str, root: str, fields: dict[str, str]) -> ElementTree.Element:
-        identity = {"api_key": os.environ.get("NCBI_API_KEY"), "email": os.environ.get("NCBI_EMAIL")}
+        identity = {"api_key": api_key(self._url), "email": os.environ.get("NCBI_EMAIL")}
         form = {"db": "pubmed", "tool": "xai-refine", "retmode": "xml", **fields}
         form |= {name: value for name, value in identity.items() if value}
         self._limit.wait()

@@ -13,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 from agents.readers.llm import forms, providers
 from agents.readers.reader import pause
 from agents.settings import AgentSettings, Method
-from tools.literature.errors import Interrupted, LiteratureError, redact
+from tools.literature.errors import Interrupted, LiteratureError
+from tools.literature.keys import redact
 from tools.literature.store import Store, cache_folder
 from tools.records.base import Record, content_id
 from tools.records.inquiry import Exchange, Usage
@@ -32,7 +33,7 @@ _DEAD_ENDS = {
     "model": "was not found ({text}). Check the model's name and --llm-url.",
     "quota": "has used up its quota ({text}). Try again when it is renewed.",
     "rate": "is still limiting requests ({text}). Try again later, or lower agent.concurrency.",
-    "passing": "did not answer ({text}). Check the server, and try again.",
+    "passing": "did not answer ({text}). Check the server, raise --timeout-s if it is slow, and try again.",
 }
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
@@ -14,7 +13,8 @@ from pydantic import BaseModel
 
 from agents.readers.llm.forms import prompt
 from agents.settings import LLM_TIMEOUT_S, AgentSettings, Method
-from tools.literature.errors import Interrupted, LiteratureError, redact
+from tools.literature.errors import Interrupted, LiteratureError
+from tools.literature.keys import is_at, is_loopback, redact
 
 OTHER_KEY = "XAI_REFINE_LLM_KEY"  # for a server that is not the provider's own
 AZURE_API_VERSION = "2025-04-01-preview"  # reasoning models refuse any before 2024-12-01-preview
@@ -27,9 +27,10 @@ class Provider(NamedTuple):
 
 
 _EVERY_METHOD: tuple[Method, ...] = ("json_schema", "function_calling", "prompt")
+_AZURE_KEYS = {"api_key": "AZURE_OPENAI_API_KEY", "azure_ad_token": "AZURE_OPENAI_AD_TOKEN"}
 _PROVIDERS = {
     "openai": Provider(("OPENAI_API_KEY",), "api.openai.com", _EVERY_METHOD),
-    "azure_openai": Provider(("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"), None, _EVERY_METHOD),
+    "azure_openai": Provider(tuple(_AZURE_KEYS.values()), None, _EVERY_METHOD),
     "anthropic": Provider(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "api.anthropic.com", _EVERY_METHOD),
     "google_genai": Provider(
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "generativelanguage.googleapis.com", ("json_schema", "prompt")
@@ -54,7 +55,8 @@ def key_variable(settings: AgentSettings) -> str:
     keys = _provider(settings).keys
     if settings.llm_url and not _is_its_own(settings.llm_url, settings):
         return OTHER_KEY
-    return next((name for name in (*keys, OTHER_KEY) if os.environ.get(name)), keys[0] if keys else "its key")
+    usable = (*keys, OTHER_KEY) if settings.llm_endpoint else keys  # the provider itself never gets another's key
+    return next((name for name in usable if os.environ.get(name)), keys[0] if keys else "its key")
 
 
 def connect(settings: AgentSettings) -> BaseChatModel:
@@ -65,6 +67,8 @@ def connect(settings: AgentSettings) -> BaseChatModel:
         options["azure_endpoint" if provider == "azure_openai" else "base_url"] = url
     if provider == "azure_openai":
         options["api_version"] = os.environ.get("OPENAI_API_VERSION", AZURE_API_VERSION)
+        # Its client would otherwise take both from the environment, and OpenAI's key too.
+        options |= {name: os.environ.get(own) if own == variable else None for name, own in _AZURE_KEYS.items()}
     if provider == "google_genai":  # its client has a temperature of its own, and counts tries
         options |= {"temperature": None, "max_retries": 1}
     if variable == OTHER_KEY or (url and not os.environ.get(variable)):
@@ -141,12 +145,10 @@ def _provider(settings: AgentSettings) -> Provider:
 
 
 def _is_its_own(url: str, settings: AgentSettings) -> bool:
-    parts, configured = urlsplit(url), settings.model_copy(update={"llm_url": None}).llm_endpoint
+    configured = settings.model_copy(update={"llm_url": None}).llm_endpoint
     if settings.provider == "azure_openai" and not configured:  # each user has an endpoint of their own
-        return parts.scheme == "https" or parts.hostname in ("127.0.0.1", "localhost", "::1")
-    host = _provider(settings).host
-    at_home = parts.scheme == "https" and f".{parts.hostname}".endswith(f".{host}")
-    return at_home or url == (configured or "").rstrip("/")
+        return url.lower().startswith("https:") or is_loopback(url)
+    return is_at(url, _provider(settings).host) or url == (configured or "").rstrip("/")
 
 
 def _explanation(response: Any) -> str | None:

@@ -10,7 +10,7 @@ from model.errors import InputError
 from tests.servers.llm import LlmServer
 from tests.servers.papers import RESULT, paper, truthful, write_lines
 from tests.servers.pubmed import PubMedServer
-from tools.literature.errors import LiteratureError
+from tools.literature.errors import Interrupted, LiteratureError
 
 PAPERS = [paper(1, title="[red]Ageing[/red] \x1b[2J"), paper(2), paper(3, "Nothing was found.")]
 
@@ -121,3 +121,11 @@ def test_what_a_study_says_of_itself_survives_a_findings_file(file, tmp_path):
     run("read", file, "--findings", write_lines(tmp_path / "in.jsonl", [line]), "--out", tmp_path / "out.jsonl")
     (again,) = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])["findings"]
     assert {"shape": "u", "n": 40, "dataset": "Cam-CAN", "gsr": False}.items() <= again.items()
+
+
+def test_the_time_that_an_llm_may_take_can_be_set(file, tmp_path):
+    with LlmServer(truthful, delay=0.3) as server:
+        slow = "read", file, "--out", tmp_path / "out.jsonl", "--llm", "openai:slow", "--llm-url", server.url
+        with pytest.raises(Interrupted, match="raise --timeout-s"):
+            run(*slow, "--timeout-s", 0.05)
+        assert "2 findings" in run(*slow, "--timeout-s", 600).stdout

@@ -173,3 +173,19 @@ def test_stopping_a_run_ends_the_wait_for_a_rate_limit(tmp_path):
         threading.Thread(target=lambda: asked.wait() and readings.close()).start()
         with pytest.raises(Interrupted, match="Reading was stopped"):
             readings.of([paper(1)], "scope")
+
+
+@pytest.mark.parametrize("llm", [*SERVERS, "groq:x"])
+def test_the_key_of_another_server_never_goes_to_a_provider(monkeypatch, llm):
+    monkeypatch.setenv("XAI_REFINE_LLM_KEY", "our-gateways-secret")
+    assert providers.key_variable(AgentSettings(llm=llm)) != "XAI_REFINE_LLM_KEY"
+
+
+@pytest.mark.parametrize("is_its_own", [True, False])
+def test_azure_s_token_goes_to_its_endpoint_alone_and_openai_s_key_to_neither(ask, monkeypatch, is_its_own):
+    monkeypatch.setenv("AZURE_OPENAI_AD_TOKEN", "azure-token")
+    monkeypatch.setenv("OPENAI_API_KEY", "openai-secret")
+    with OpenAi() as server:
+        monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", server.url if is_its_own else f"{server.url}/elsewhere")
+        assert ask(AZURE, server).form
+    assert ("azure-token" in str(server.requests), "openai-secret" in str(server.requests)) == (is_its_own, False)
