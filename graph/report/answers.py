@@ -148,7 +148,9 @@ def _confounds(run: Contents) -> Answer:
     if shown:
         return Answer(name, question, f"Both: it follows age{where}, but also depends on {shown}", "unclear", lines)
     tested = " or ".join(gaps.CONFOUNDS[each.name][0] for each in run.gaps.confounds)
-    return Answer(name, question, f"It follows age{where}, with no clear effect of {tested}", "better", lines)
+    return Answer(
+        name, question, f"It follows age{where}, and its errors do not clearly follow {tested}", "better", lines
+    )
 
 
 def _evidence(run: Contents, found: Sequence[Check]) -> Answer:
@@ -190,7 +192,8 @@ def _tally(found: Sequence[Check], agrees: str, disagrees: str) -> str:
 
 def check_line(check: Check, run: Contents) -> Line:
     assert check.record
-    does = phrases.model_does(check.record.variable, check.value, run.manifest.age_spread)
+    slight = check.known.status == "null" and check.stance == "agrees"
+    does = phrases.model_does(check.record.variable, check.value, run.manifest.age_spread, slight)
     if check.record.aligned.relation != check.record.explained.relation:
         does += " at ages {:g}-{:g}".format(*check.record.aligned.ages)
     text = f"{does}, {'but' if check.stance == 'disagrees' else 'and'} {phrases.evidence_says(check.known)}."
@@ -201,8 +204,8 @@ def _pattern(run: Contents) -> Iterator[Line]:
     if found := _pattern_agreement(run):
         when = " in the average fold" * bool(run.folds) + ", before refinement," * run.changed
         yield Line(
-            f"Over all {found.families} sets of connections with any evidence, the model{when} "
-            f"{'matches' if found.r > found.chance else 'does not clearly match'} it better than chance "
+            f"Over {found.families} sets of connections together, the model{when} "
+            f"{'matches' if found.r > found.chance else 'does not clearly match'} the evidence better than chance "
             f"(r = {found.r:z.2f}; chance reaches {found.chance:.2f})."
         )
 

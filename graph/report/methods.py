@@ -223,7 +223,9 @@ def _outcome(run: Contents) -> Iterator[str]:
     if not (settings.refine and any(each.loops for each in summaries)):
         return
     changes = [record for part in run.parts for record in part.changes]
-    if run.folds:
+    if run.folds and not changes:
+        yield "No fold's model was changed."
+    elif run.folds:
         yield (
             f"The folds' final models held {counted(len(changes), 'revision')} in all, of {len(change_lines(run))} "
             "kinds."

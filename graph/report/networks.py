@@ -115,7 +115,11 @@ def _stance(record: LoopRecord, value: np.ndarray) -> Stance:
         along = value[0] * (1 if record.known.direction == "increase" else -1)
         return "unclear" if abs(along) < doubt else "agrees" if along > 0 else "disagrees"
     beyond = np.linalg.norm(value - record.allowed.project(value))
-    return "agrees" if record.allowed.contains(value) else "unclear" if beyond < doubt else "disagrees"
+    if beyond >= doubt:
+        return "disagrees"
+    # A null allows a small correlation, but one that is clearly there is no agreement with it.
+    clearly_there = record.variable.analysis == ASSOCIATION and abs(value[0]) >= doubt
+    return "agrees" if record.allowed.contains(value) and not clearly_there else "unclear"
 
 
 def rows(run: Contents, found: Sequence[Check]) -> list[Row]:

@@ -87,14 +87,15 @@ def connectivity(variable: Variable) -> str:
     return f"connectivity {'' if variable.label.startswith(('within', 'the ')) else 'of the '}{variable.label}"
 
 
-def model_does(variable: Variable, value: Relation, age_spread: float | None) -> str:
-    """The start of a sentence."""
+def model_does(variable: Variable, value: Relation, age_spread: float | None, slight: bool = False) -> str:
+    """The start of a sentence. A `slight` value is one that counts as none."""
     shown = Scale.of(variable, age_spread)(value)
     match variable.analysis:
         case "signed_response":
-            return f"Stronger {connectivity(variable)} makes the model predict {_older(value)} ({shown})"
+            does = "hardly moves the prediction" if slight else f"makes the model predict {_older(value)}"
+            return f"Stronger {connectivity(variable)} {does} ({shown})"
         case "association":
-            way = "rises" if value[0] > 0 else "falls"
+            way = "hardly changes" if slight else "rises" if value[0] > 0 else "falls"
             return f"{sentence(connectivity(variable))[:-1]} {way} with predicted age (r = {shown})"
         case "relative_importance":
             return f"The model weighs {connectivity(variable)} {shown}"
@@ -116,7 +117,7 @@ def change(record: LoopRecord, age_spread: float | None) -> str:
                 "perfect."
             )
         case "signed_response":
-            same = _older(moved.parent) == _older(moved.revised)
+            same = _older(moved.parent) == _older(moved.revised) or record.known.status == "null"
             more = "more" if abs(moved.revised[0]) > abs(moved.parent[0]) else "less"
             return (
                 f"Stronger {connectivity(variable)} used to make the model predict {_older(moved.parent)} ({was}). "

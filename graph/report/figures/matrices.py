@@ -41,7 +41,7 @@ def edge_matrices(maps: EdgeMaps, changed: bool) -> dict[str, Matrix]:
         title = "How refinement changed each connection's importance"
         found["attribution-change"] = Matrix(title, "years", maps.refined - maps.parent, _EITHER_WAY)
     if maps.evidence is not None:
-        unit = "(1: reported; -1: reported absent)"
+        unit = "(1: found; -1: looked for, and not found)"
         found["evidence-map"] = Matrix("Where an age effect is reported", unit, maps.evidence, _EITHER_WAY)
     return found
 

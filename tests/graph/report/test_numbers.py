@@ -135,8 +135,8 @@ def stances(path):
             (r,), cohort = aligned["relation"], aligned["association"]
             doubt = np.tanh(np.ptp(np.arctanh([cohort["low"], cohort["high"]])) / 2)
             way = {"increase": 1, "decrease": -1}.get(record["knowledge"]["direction"])
-            beyond = -way * r if way else abs(r) - allowed["bound"]
-            count[beyond < 0] += abs(beyond) >= doubt or (beyond < 0 and not way)
+            count[True] += way * r >= doubt if way else abs(r) < doubt
+            count[False] += way * r <= -doubt if way else abs(r) - allowed["bound"] >= doubt
         elif not record["variable"]["a"]:
             consistent = record["outcome"] == "consistent"
             count[consistent] += consistent or record["projection"]["gap"] >= 0.5
