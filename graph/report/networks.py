@@ -61,7 +61,7 @@ def response_scale(run: Contents) -> Scale:
 
 
 def checks(run: Contents) -> list[Check]:
-    """Disagreements first, and then by the evidence's confidence. A stance must hold in most folds."""
+    """Disagreements first, and within each stance the surest connections. A stance must hold in most folds."""
     by_topic = defaultdict(list)
     for check in (check for part in run.parts for check in _checks(part)):
         by_topic[check.known.topic, check.record and not check.record.variable.a and check.record.variable].append(
@@ -72,9 +72,12 @@ def checks(run: Contents) -> list[Check]:
         stance, count = Counter(check.stance for check in own).most_common(1)[0]
         usual = next(check for check in own if check.stance == stance)
         found.append(usual if count > len(run.parts) / 2 else usual._replace(stance="unclear"))
-    return sorted(
-        found, key=lambda check: (STANCES.index(check.stance), -check.known.confidence, -len(check.known.evidence))
-    )
+
+    def place(check: Check) -> tuple[float, ...]:
+        known = check.known
+        return STANCES.index(check.stance), known.topic.a is None, -known.confidence, -len(known.evidence)
+
+    return sorted(found, key=place)
 
 
 def _checks(run: Contents) -> Iterator[Check]:

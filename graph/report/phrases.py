@@ -9,7 +9,7 @@ from tools.literature.combine import backs
 from tools.literature.votes import CountingRules, votes
 from tools.records.explanation import Relation, Variable, analysis_name, title_of
 from tools.records.inquiry import Candidate
-from tools.records.knowledge import Direction, Evidence, EvidenceScope, KnowledgeRecord, SourceKind, Status
+from tools.records.knowledge import Direction, Evidence, EvidenceScope, KnowledgeRecord, Measure, SourceKind, Status
 from tools.records.revision import LoopRecord, Movement, Verdict
 
 RESEARCH_ONLY = "This is for research, and not for clinical decisions."
@@ -39,11 +39,18 @@ VERDICT_TAGS: dict[Verdict, str] = {
     "opposed": "Opposed by this cohort",
 }
 _FOUND = {"decrease": "a decrease", "increase": "an increase", "null": "no change", "unspecified": "a change"}
-_OF_A_MEASURE = {
-    "decrease": "a negative value",
-    "increase": "a positive value",
-    "null": "none",
-    "unspecified": "an effect",
+
+
+_MOVES = {"decrease": "falls", "increase": "rises", "null": "does not change", "unspecified": "changes"}
+_LIES = {"decrease": "is below", "increase": "is above", "null": "is at", "unspecified": "differs from"}
+_CLAIMS: dict[Measure, str] = {
+    "gap_vs_age": "the gap {moves} with age",
+    "mean_change": "predicted age {moves} between visits",
+    "individual_direction": "most people's predicted age {moves} between visits",
+    "individual_magnitude": "predicted change {moves} with the time between visits",
+    "fingerprint": "the likeness of a person's scans {lies} chance",
+    "age_distance": "two people's distance {moves} with their difference in age",
+    "interval_distance": "the distance between visits {moves} with the time passed",
 }
 
 
@@ -172,11 +179,17 @@ def evidence_says(known: KnowledgeRecord, with_ages: bool = False) -> str:
         return f"{listed([source(pmid) for pmid in papers(known)])} gives the size of each change with age"
     if known.topic.measure == "connectivity":
         found = f"{_FOUND[claim]} with age" + " but give no direction" * (claim == "unspecified")
+    elif known.bounds:
+        found = "a value from {:g} to {:g}".format(*known.bounds)
     else:
-        found = "a value from {:g} to {:g}".format(*known.bounds) if known.bounds else _OF_A_MEASURE[claim]
+        said = _CLAIMS.get(known.topic.measure, known.topic.measure.replace("_", " ") + " {lies} chance")
+        found = "that " + said.format(moves=_MOVES[claim], lies=_LIES[claim])
     found += f" ({_ages(known.scope)})" if with_ages and known.scope else ""
     if known.basis == ("prior",):
-        return f"the user {'claims' if known.topic.a else 'asks for'} {found.replace(' but give no direction', '')}"
+        return (
+            f"the user {'asks for' if known.bounds and not known.topic.a else 'claims'} "
+            f"{found.replace(' but give no direction', '')}"
+        )
     agreeing, words = backing(known)
     return f"{words} finds {found.replace(' give ', ' gives ')}" if len(agreeing) == 1 else f"{words} find {found}"
 

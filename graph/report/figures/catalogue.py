@@ -11,7 +11,6 @@ from graph.report.counts import funnel
 from graph.report.figures import charts
 from graph.report.figures.brain import family_brain, placed_edges, response_brain
 from graph.report.figures.canvas import STYLE, marked
-from graph.report.figures.gaps import comparison_panels
 from graph.report.figures.matrices import edge_matrices, matrix_figure
 from graph.report.networks import Row, main_rows, response_scale
 
@@ -39,6 +38,8 @@ def draw_figures(run: Contents, rows: Sequence[Row]) -> dict[str, Figure]:
             if run.scans["gap"].notna().any():
                 figures["gap-against-age"] = charts.gap_against_age(run.scans, run.distorted)
         if isinstance(run.compared, tuple):
+            from graph.report.figures.gaps import comparison_panels  # which loads the regressions
+
             figures["compare-group"] = comparison_panels(*run.compared)
         if any(loop.gate for loop in run.loops):
             figures["trajectory"] = charts.trajectory(run.loops, run.summary.selected_loop if run.summary else None)

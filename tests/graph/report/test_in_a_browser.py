@@ -155,7 +155,7 @@ def test_the_keyboard_scrolls_an_open_record_and_a_dragged_selection_leaves_it_o
 
 def test_a_record_prints_whole_and_once_and_no_heading_ends_a_page(page, demo_run):
     page.goto((demo_run.path / REPORT).as_uri())
-    headings = tuple(page.locator("main section :is(h2, h3), section > .lead").all_inner_texts())
+    headings = tuple(page.locator("main section :is(h2, h3), section > .lead:not(:last-child)").all_inner_texts())
     assert not [sheet[-80:] for sheet in printed(page) if sheet.endswith(headings)]
     page.click("#rows a")
     expect(page.locator("#story h2")).to_be_visible()
