@@ -54,7 +54,9 @@ def pairs_view(pairs: "pd.DataFrame", out: Path | None) -> RenderableType:
     table = Table("A", "B", "Answer", "Conf.", "Ages", "Rests on", box=None, pad_edge=False)
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     answered = pairs[~pairs["status"].isin(["insufficient", "unavailable"])]
-    for row in answered.sort_values("confidence", ascending=False, kind="stable").fillna("").to_dict("records"):
+    for row in (
+        answered.sort_values("confidence", ascending=False, kind="stable").astype(object).fillna("").to_dict("records")
+    ):
         where = (f"{row['confidence']:.2f}", f"{row['youngest']:g}-{row['oldest']:g}") if row["oldest"] else ("", "")
         cells = (row["a"], row["b"], row["direction"] or row["status"], *where, row["rests_on"])
         table.add_row(*map(plain, cells))
