@@ -14,7 +14,7 @@ from agents.questions import pose, unasked
 from agents.readers.reader import AuditedReader, Reader, choose_reader
 from agents.readers.readings import Readings, reader_name
 from agents.settings import NO_PAPERS, PUBMED, AgentSettings, disable_tracing
-from agents.sources import open_eutils, open_full_texts, with_folder
+from agents.sources import open_eutils, open_full_texts, open_replay, with_folder
 from agents.subgraph import NODES_PER_ATTEMPT, Services, Steps, build_subgraph, reading_list
 from tools.literature.corpus import Corpus
 from tools.literature.errors import LiteratureError, Outage
@@ -146,9 +146,10 @@ def open_agent(
         eutils = stack.enter_context(open_eutils(settings))
         library: Library | Replay
         if settings.replay:
-            recording = Recording.open(settings.replay)
+            recording = open_replay(settings)
             reader, texts, manifest, library = None, None, recording.manifest(), Replay(recording, store)
             assert manifest
+            manifest = manifest.model_copy(update={"rules": settings.rules})  # as for tables, vetoes and the report
         else:
             source = _source(settings, eutils, cache, max_age_s)
             texts = open_full_texts(settings, eutils)

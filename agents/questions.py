@@ -104,6 +104,8 @@ def _where(topic: Topic) -> str:
 
 
 def _check(topic: Topic) -> None:
+    if topic.measure not in THEME_OF:
+        raise LiteratureError(f"No paper speaks of {topic.measure}. Only --priors answers it.")
     for name in (topic.a, topic.b):
         if name is not None and name not in TERMS:
             raise LiteratureError(f"Expected one of the terms {', '.join(TERMS)}; got {name!r}.")

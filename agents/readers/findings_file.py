@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, PositiveInt, ValidationError, field_validator, model_validator
 
 from agents.readers.reader import AuditedReader
-from tools.anatomy.vocabulary import TERMS, resolve_term
+from tools.anatomy.vocabulary import TERMS, pair_of, resolve_term
 from tools.literature.errors import LiteratureError
 from tools.literature.formats.fields import clean_id
 from tools.literature.formats.files import file_digest, located, read_text
@@ -58,7 +58,7 @@ class Stated(BaseModel):
     section: str | None = None  # of a full text
     ages: Ages | None = None
     side: Side | None = None
-    n: int | None = None
+    n: PositiveInt | None = None
     study_type: StudyType | None = None
     shape: Shape | None = None
     dataset: str | None = None
@@ -248,8 +248,13 @@ def _scope(stated: list[Stated], why: str | None) -> StudyScope:
 
 def _finding(stated: Stated, numbers: tuple[int, ...]) -> Finding:
     design = stated.design or ("longitudinal" if stated.measure in FOLLOWS_PEOPLE else "cross-sectional")
+    a, b = stated.a, stated.b
+    if a and b and "global" in (TERMS[a].kind, TERMS[b].kind):  # as tables have them: segregation with segregation
+        a, b = pair_of(a, b)
     return Finding(
-        **stated.model_dump(exclude={"quote", "section", "agreed", "design", *_OF_THE_STUDY}),
+        **stated.model_dump(exclude={"a", "b", "quote", "section", "agreed", "design", *_OF_THE_STUDY}),
+        a=a,
+        b=b,
         design=design,
         sentences=numbers,
     )

@@ -47,7 +47,7 @@ class Readings:
         self._screen = screen and self.paid
         self._old_cache = migrations.OldCache(cache_folder(settings.cache), settings.llm, settings.llm_endpoint)
         self._closing = threading.Event()
-        self._corrections = FindingsFile(settings.corrections) if reader and settings.corrections else None
+        self._corrections = FindingsFile(settings.corrections) if settings.corrections else None
         self._workers = ThreadPoolExecutor(settings.concurrency, initializer=stopping.set, initargs=(self._closing,))
         self._done: dict[tuple[Paper, Part], Reading] = {}
         self._failures: Counter[Part] = Counter()
@@ -113,7 +113,9 @@ class Readings:
 
     def _stored(self, paper: Paper, part: Part, failed_too: bool = False) -> Reading | None:
         found = (self._store.get("readings", reading_key(name, paper, part), Reading) for name in self._names)
-        return next((reading for reading in found if reading and (failed_too or not reading.failed)), None)
+        # A reader's papers are corrected by today's file alone, whatever the recording holds.
+        usable = (reading for reading in found if reading and not (reading.corrected and self._reader))
+        return next((reading for reading in usable if failed_too or not reading.failed), None)
 
     def _is_free(self, paper: Paper) -> bool:
         return bool(self._corrected(paper, "scope") or self._stored(paper, "scope") or self._unpaid(paper, "scope"))
@@ -137,7 +139,7 @@ class Readings:
 
     def _unpaid(self, paper: Paper, part: Part) -> Reading | None:
         shown = self._shown(paper, self._reader)
-        if self._screen and (reason := irrelevance(shown)):
+        if self._screen and irrelevance(paper) and (reason := irrelevance(shown)):
             return Reading(screened=reason)
         return None if shown.passages else self._old_cache.reading(paper, part)
 

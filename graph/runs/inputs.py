@@ -8,7 +8,7 @@ from typing import Any
 
 from agents.readers.reader import choose_reader
 from agents.settings import NO_PAPERS, PUBMED
-from agents.sources import open_full_texts, with_folder
+from agents.sources import open_full_texts, open_replay, with_folder
 from graph.runs.folder import Manifest
 from graph.runs.sources import check_sources, read_sources, require_evidence, source_notes
 from graph.settings import PRACTICE, Settings
@@ -22,7 +22,6 @@ from tools.analyses.catalogue import availability
 from tools.anatomy.regions import understand_regions
 from tools.literature.formats.files import file_digest, read_papers
 from tools.literature.full_text.folder import open_folder
-from tools.literature.recording import Recording
 from tools.simulate.cohort import simulate_cohort
 
 PACKAGES = ("xai-refine", "torch", "numpy", "scipy", "captum", "langgraph", "langchain-openai", "chromadb", "biopython")
@@ -46,7 +45,7 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
     if not agent.has_papers:
         return
     if agent.replay:
-        ids = list(Recording.open(agent.replay).papers)
+        ids = list(open_replay(agent).papers)
     else:
         papers = None
         if agent.literature not in (PUBMED, PRACTICE):

@@ -15,7 +15,7 @@ from model.errors import InputError, some
 from tools.anatomy.families import families, system_families
 from tools.anatomy.regions import Region
 from tools.records.inquiry import Inquiry, Reading
-from tools.records.knowledge import Topic
+from tools.records.knowledge import THEME_OF, Topic
 from tools.sources.answers import with_sources
 from tools.sources.population import Population
 from tools.sources.priors import read_priors
@@ -88,7 +88,8 @@ def consult(
     require_evidence(settings, sources)
     for note in sources.notes:
         errors.print(plain(note, "yellow"), soft_wrap=True)
-    inquiries, readings = _ask(topics, settings, folder) if settings.has_papers else ([*map(unasked, topics)], {})
+    for_papers = settings.has_papers and all(topic.measure in THEME_OF for topic in topics)
+    inquiries, readings = _ask(topics, settings, folder) if for_papers else ([*map(unasked, topics)], {})
     if folder:
         keep_sources(sources, folder)
     return with_sources(inquiries, sources, Population.of(reading), settings.rules), readings

@@ -2,7 +2,7 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from typing import TypedDict, get_args
+from typing import TypedDict
 
 import pytest
 from langchain_core.tracers.context import _tracing_v2_is_enabled
@@ -21,7 +21,7 @@ from tools.anatomy.vocabulary import TERMS
 from tools.literature.errors import Interrupted, LiteratureError
 from tools.literature.query import Clause, Query, pubmed_syntax, words
 from tools.literature.recording import Recording
-from tools.records.knowledge import Measure, Topic
+from tools.records.knowledge import THEME_OF, Topic
 
 PAPERS = [
     paper(1, authors=("Doe, Jo",), journal="Invented Letters", doi="10.0000/invented.1"),
@@ -218,7 +218,7 @@ def test_questions_and_queries_name_no_direction():
         for other in {None if term.kind == "global" else name, None}
         for ages in ((5, 20), (50, 85))
     ]
-    topics += [Topic(measure=measure, ages=(50, 85)) for measure in get_args(Measure)[1:]]
+    topics += [Topic(measure=measure, ages=(50, 85)) for measure in THEME_OF if measure != "connectivity"]
     for question in map(pose, topics):
         text = words(
             " ".join([question.text, *(f"{query.about} {pubmed_syntax(query)}" for query in question.queries)])
@@ -257,3 +257,9 @@ def test_reading_on_every_core_gives_the_same_lines(tmp_path, monkeypatch):
     monkeypatch.setattr("agents.readers.readings.BATCH", 4)
     monkeypatch.setattr("agents.readers.readings.MOST_PROCESSES", 2)
     assert lines("shared") == alone and alone[0]["findings"]
+
+
+def test_a_replay_is_weighed_by_the_rules_that_it_is_given(settings, tmp_path):
+    (recorded,) = ask_all(settings, tmp_path / "run", topics=TOPICS[:1])
+    (strict,) = ask_all(AgentSettings(replay=tmp_path / "run", rules={"min_studies": 50}), topics=TOPICS[:1])
+    assert (recorded.knowledge.status, strict.knowledge.status) == ("directional", "insufficient")

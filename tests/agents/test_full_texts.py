@@ -12,6 +12,10 @@ from tests.servers.loopback import Reply
 from tests.servers.papers import write_lines
 from tests.servers.pubmed import PubMedServer
 from tools.literature.errors import Outage
+from tools.literature.full_text.texts import as_recorded
+from tools.literature.sentences import numbered
+from tools.records.inquiry import Reading
+from tools.records.knowledge import Finding, Passage
 
 PAPERS = [record(number) for number in (1, 2, 3)]
 
@@ -131,3 +135,28 @@ def test_the_local_reader_on_the_labelled_full_texts(shared, tmp_path):
     score = scorer["score"](labels, {line["pmid"]: line["findings"] for line in api.read(tmp_path)[0]})
     print(json.dumps(score))
     assert score["precision"] >= 0.7 and score["recall"] >= 0.15
+
+
+def test_files_of_one_name_are_different_papers_with_ids_that_can_be_vetoed(tmp_path):
+    for number in (1, 2):
+        (folder := tmp_path / "texts" / str(number)).mkdir(parents=True)
+        one = record(number, title=f"{['Ageing of the insula', 'The thalamus over a lifetime'][number - 1]}, invented")
+        (folder / "Full text, final.txt").write_text(as_text(one, front=""))
+    found = evidence(literature="none", full_text=tmp_path / "texts")
+    assert [one.pmid for one in found] == ["file:Full_text_final.txt", "file:Full_text_final.txt#2"]
+
+
+def test_a_row_of_a_table_without_a_caption_keeps_its_quote():
+    shown = record(1, passages=(Passage(section="table", text="Thalamus\tInsula\t-0.4"),))
+    row = Finding(a="insula", b="thalamus", direction="decrease", stage="adult", sentences=(len(numbered(shown)) - 1,))
+    (kept,) = as_recorded(Reading(findings=(row,)), shown).findings
+    assert (kept.quote, kept.section) == ("Thalamus\tInsula\t-0.4", "Table")
+
+
+def test_a_full_text_cannot_screen_out_a_paper_whose_abstract_would_be_read(files):
+    one = record(1, abstract="Connectivity of the insula and the thalamus changed with age. We scanned 90 adults.")
+    write_lines(files["literature"], [one])
+    (files["full_text"] / "a.xml").write_text(as_jats(one, f"<p>{FINDING} Structural images were normal.</p>"))
+    with LlmServer(lambda part, lines: HEALTHY_ADULTS if part == "scope" else {"findings": []}) as server:
+        inquiry = api.ask("insula", "thalamus", **files, llm="openai:invented", llm_url=server.url).inquiry
+    assert next(each for each in inquiry.candidates if each.pmid == one.pmid).was_read

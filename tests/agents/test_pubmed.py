@@ -216,3 +216,8 @@ def test_ncbi_s_key_is_not_for_a_mirror(monkeypatch):
     own = AgentSettings().pubmed_url
     others = own.replace("https", "http"), own.replace(".gov", ".gov.example.org")
     assert [eutils.api_key(url) for url in (own, *others)] == ["ncbi-secret", None, None]
+
+
+def test_one_question_is_answered_offline_from_a_run_s_broad_search(ask):
+    (online,) = [each.knowledge for each in ask(topics=TOPICS) if each.knowledge.topic == DEFAULT_MODE]
+    assert online.evidence and ask(offline=True).knowledge == online

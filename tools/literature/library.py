@@ -1,10 +1,12 @@
 """Finding a question's papers (Eq. 40): a source matches and Chroma ranks them, or a recording holds them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
+from tools.literature.concepts import BROAD
 from tools.literature.embedding import embedding_name
 from tools.literature.errors import NotCached, Outage
 from tools.literature.index import PassageIndex
@@ -81,7 +83,7 @@ class Library:
 
 
 class OfflineLibrary(Library):
-    """With no network, a question that today's searches cannot answer gets what an earlier release cached for it."""
+    """With no network, a question that was never cached gets a run's broad search, or an earlier release's answer."""
 
     def __init__(self, source: Source, index: PassageIndex, store: Store, manifest: Manifest, cache: Path) -> None:
         super().__init__(source, index, store, manifest, max_age_s=None)
@@ -95,8 +97,12 @@ class OfflineLibrary(Library):
     def search(
         self, topic: Topic, queries: Sequence[Query], attempt: int, seen: Collection[str]
     ) -> tuple[Search, list[Paper]]:
-        try:
+        with suppress(NotCached):
             return super().search(topic, queries, attempt, seen)
+        within = BROAD[stage_of(topic)] if topic.measure == "connectivity" else ()
+        try:
+            shared = [query.model_copy(update={"within": within}) for query in queries]
+            return super().search(topic, shared, attempt, seen)
         except NotCached:
             if not any(self._found.values()):
                 raise

@@ -15,7 +15,11 @@ FOLLOWS_PEOPLE: frozenset[Measure] = frozenset(
 
 def stage_of(topic: Topic) -> Stage:
     """The one stage that a topic asks about. Over a lifespan that is ageing, so development is never pooled with it."""
-    first, last = topic.ages
+    return _stage(topic.ages)
+
+
+def _stage(ages: Ages) -> Stage:
+    first, last = ages
     return "development" if last <= YOUTH_ENDS or (first <= CHILDHOOD_ENDS and last < AGEING_BEGINS) else "adult"
 
 
@@ -34,6 +38,8 @@ def in_band(topic: Topic, item: Evidence) -> bool:
     shared = overlap(item.ages, topic.ages)
     if shared is None or item.kind == "prior":
         return shared is not None
+    if stage_of(topic) == "development" and band_of(topic.ages) != ASSUMED_AGES["development"]:  # such as 10-30
+        return _stage(item.ages) == "development" and _share_enough(item.ages, topic.ages)
     return band_of(item.ages) == band_of(topic.ages) and _share_enough(item.ages, topic.ages)
 
 

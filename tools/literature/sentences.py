@@ -36,8 +36,10 @@ class Line(NamedTuple):
     @property
     def place(self) -> str | None:
         """Where in a full text it stands, in words. None for the title and the abstract."""
-        if self.block < 2 or self.section == "table":
-            return self.heading or None
+        if self.block < 2:
+            return None
+        if self.section == "table":
+            return self.heading or "Table"
         name = self.section.capitalize()
         return f"{name}: {self.heading}" if self.heading and name.lower() not in self.heading.lower() else name
 

@@ -26,8 +26,17 @@ def with_sources(
         record, topic = inquiry.knowledge, inquiry.knowledge.topic
         more = [item for item in added[topic.measure, topic.a, topic.b] if in_band(topic, item)]
         evidence = [population.marked(topic, item) for item in (*record.evidence, *more)]
-        answers.append(inquiry.model_copy(update={"knowledge": reweighed(record, evidence, rules)}))
+        settled = _despite_lack(record, evidence, rules) if record.status == "unavailable" else None
+        answers.append(inquiry.model_copy(update={"knowledge": settled or reweighed(record, evidence, rules)}))
     return answers
+
+
+def _despite_lack(record: KnowledgeRecord, evidence: list[Evidence], rules: CountingRules) -> KnowledgeRecord | None:
+    """What tables and priors settle stands where papers could not be asked or read, and says what is lacking."""
+    found = combine(record.topic, record.question, evidence, rules)
+    if found.status == "insufficient" or found.basis == ("paper",):
+        return None
+    return found.model_copy(update={"reason": f"{found.reason} The papers are incomplete. {record.reason}"})
 
 
 def knowledge_from(

@@ -72,7 +72,7 @@ class Population:
         if topic.measure == "connectivity" and None not in (item.gsr, self.gsr) and item.gsr != self.gsr:
             # Regression shifts every correlation, and can reverse an effect between networks.
             differs = f"{'with' if item.gsr else 'without'} global signal regression, unlike this cohort"
-            differs, set_aside = (differs, None) if topic.a == topic.b else (None, differs)
+            differs, set_aside = (differs, None) if topic.a in (topic.b, "within_networks") else (None, differs)
         if not self._covers(overlap(item.ages, topic.ages) or topic.ages, item.ages_assumed):
             set_aside = "on ages at which this cohort has too few people"
         return item.model_copy(update={"differs": differs, "set_aside": set_aside})

@@ -10,6 +10,7 @@ from typing import NamedTuple, get_args
 
 from model.cohort.reading.files import heading, is_empty, number, read_sheets
 from model.errors import InputError, some
+from tools.anatomy.vocabulary import TERMS
 from tools.literature.scope import ASSUMED_AGES
 from tools.literature.votes import direction_of
 from tools.literature.weigh import RANGE_IN_SDS, Z_95
@@ -23,6 +24,8 @@ MOST_LABELS = 1100
 UNSTATED_N = 50
 LARGEST_EFFECT = 30  # SDs, which is a correlation of 0.993
 OLDEST_AGE = 120
+LARGEST_N = 100_000  # for a row that gives none
+SMALLEST_SE = 0.2  # of the usual for n people. Two groups at the ends of the range give 0.58.
 
 Cells = Mapping[str, str]
 _EFFECTS = ("effect", "r", "t")
@@ -85,7 +88,9 @@ def read_table(path: Path, name: str) -> Table:
         raise InputError(f"{path}: no row speaks of a pair of terms. {found}. docs/anatomy.md lists the terms.")
 
     partial = sum(statement.evidence.partial for statement in statements)
+    invented = any(_YES_NO.get(cells.get("invented", "").lower()) for _, cells in lines)
     notes = {
+        "It is from an invented cohort.": invented,
         f"Rows on labels that were not recognised speak of no pair: {some(unknown, 5)}.": unknown,
         f"Lines with no effect were skipped: {some(blank, 5)}.": blank,
         f"{partial} of its {len(statements):,} results cover only part of a pair of terms, and do not count.": partial,
@@ -100,7 +105,7 @@ def read_table(path: Path, name: str) -> Table:
         name=name,
         statements=tuple(statements),
         digests=tuple(sorted({sample.digest for sample in samples} - {""})),
-        invented=any(_YES_NO.get(cells.get("invented", "").lower()) for _, cells in lines),
+        invented=invented,
         notes=tuple(note for note, applies in notes.items() if applies),
     )
 
@@ -136,6 +141,11 @@ def _add(rows: dict[Labels, _Row], line: int, cells: Cells) -> None:
         raise ValueError("expected a term or a label under a")
     first, second = sorted(label_text(cells.get(end, REST)) for end in "ab")
     row = _Row(line, n := _people(cells), _numbers(cells, n or UNSTATED_N))
+    if row.numbers["se"] < SMALLEST_SE * RANGE_IN_SDS / math.sqrt(n or LARGEST_N):
+        raise ValueError(  # a raw slope would pass for a very sure null
+            f"the standard error is too small for {n or 'any number of'} people, so the effect is in other units. "
+            "Give the change from youngest to oldest in SDs, or put the effect over its error under t"
+        )
     earlier = rows.setdefault((first, second), row)
     if earlier.numbers != row.numbers:  # a whole matrix lists each pair twice
         raise ValueError(
@@ -203,6 +213,7 @@ def _statement(match: Match, rows: Mapping[Labels, _Row], sample: _Sample, cited
     parts_change = fmean((part.numbers["effect"] / part.numbers["se"]) ** 2 for part in parts) > Z_95**2
     direction = direction_of(size)
     where = " with ".join(match.rows[0]) if len(parts) == 1 else f"The mean of {len(parts):,} rows on its parts"
+    where = match.pair[0] if TERMS[match.pair[0]].kind == "global" and len(parts) == 1 else where
     evidence = Evidence(
         kind="table",
         pmid=cited,

@@ -1,5 +1,6 @@
 """The local reader: a paper's scope and findings, with repeated findings merged."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,7 +15,8 @@ from tools.literature.sentences import numbered
 from tools.literature.validation import study_type
 from tools.records.knowledge import Finding, Paper, StudyScope
 
-VERSION = 4  # raise it when the grammar or the vocabulary changes an answer: it keys cached readings
+VERSION = 5  # raise it when the grammar or the vocabulary changes an answer: it keys cached readings
+_U = re.compile(r"\b(?:((?:inverted|inverse|reversed?)\W+U)\b|U\W+(?:shape|curve))", re.I)
 
 
 class LocalReader:
@@ -36,13 +38,21 @@ class LocalReader:
             told = {(frozenset((one.a, one.b)), one.stage) for one in found if one.direction != "unspecified"}
             more = results_findings(abstract, body, scope)
             found += [one for one in more if (frozenset((one.a, one.b)), one.stage) not in told]
-        return _merge_repeats([*found, *other_findings(abstract, scope)])
+        return _merge_repeats([*(_with_shape(one, paper) for one in found), *other_findings(abstract, scope)])
 
 
 @lru_cache(maxsize=1024)
 def _outline(paper: Paper) -> tuple[tuple[Sentence, ...], tuple[Sentence, ...], StudyScope]:
     abstract, body = read_roles(numbered(paper), is_review=study_type(paper) != "primary")
     return abstract, body, study_scope(paper, abstract, body)
+
+
+def _with_shape(finding: Finding, paper: Paper) -> Finding:
+    """A curve whose sentence names one shape is no conflict of signs."""
+    text = " ".join(numbered(paper)[number].text for number in finding.sentences)
+    shapes = {"inverted_u" if inverted else "u" for inverted in _U.findall(text)}
+    is_curve = finding.direction == "mixed" and len(shapes) == 1
+    return finding.model_copy(update={"shape": shapes.pop()}) if is_curve else finding
 
 
 def _merge_repeats(findings: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -84,6 +94,7 @@ def _merge(group: Sequence[Finding]) -> Finding:
         update={
             "direction": first.direction if agree else "mixed",
             "side": first.side if all(one.side == first.side for one in effects) else None,
+            "shape": first.shape if all(one.shape == first.shape for one in effects) else None,
             "sentences": first.sentences if agree else tuple(sorted({n for one in effects for n in one.sentences})),
         }
     )

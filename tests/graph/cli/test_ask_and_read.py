@@ -129,3 +129,67 @@ def test_the_time_that_an_llm_may_take_can_be_set(file, tmp_path):
         with pytest.raises(Interrupted, match="raise --timeout-s"):
             run(*slow, "--timeout-s", 0.05)
         assert "2 findings" in run(*slow, "--timeout-s", 600).stdout
+
+
+def answer(*arguments):
+    return json.loads(run("ask", *arguments, "--json").stdout)
+
+
+@pytest.fixture
+def priors(tmp_path):
+    claims = 'a = "DMN"\nb = "DMN"\ndirection = "increase"', 'measure = "site_reliance"\ndirection = "null"'
+    (tmp_path / "p.toml").write_text("".join(f'[[prior]]\nreason = "Why."\n{claim}\n' for claim in claims))
+    return tmp_path / "p.toml"
+
+
+def test_a_measure_that_no_paper_speaks_of_is_left_to_priors(file, priors):
+    asked = "--measure", "site_reliance", "--literature", file
+    assert (answer(*asked)["status"], answer(*asked, "--priors", priors)["status"]) == ("insufficient", "null")
+
+
+def test_a_table_or_a_prior_answers_where_papers_could_not_be_read(file, priors, tmp_path):
+    unread = [{"pmid": each.pmid, "findings": [], "why_none": "unread"} for each in PAPERS]
+    asked = "DMN", "DMN", "--literature", file, "--findings", write_lines(tmp_path / "unread.jsonl", unread)
+    for name, effect in (("clear", -1.5), ("weak", 0.1)):
+        (tmp_path / f"{name}.csv").write_text(f"a,b,effect,n\nDMN,DMN,{effect},{200 if effect < 0 else 20}\n")
+    assert answer(*asked)["status"] == answer(*asked, "--effects", tmp_path / "weak.csv")["status"] == "unavailable"
+    assert answer(*asked, "--priors", priors)["direction"] == "increase"
+    record = answer(*asked, "--effects", tmp_path / "clear.csv")
+    assert record["direction"] == "decrease" and "The reader failed on 3" in record["reason"]
+
+
+def test_a_replay_refuses_what_it_could_not_heed(file, tmp_path):
+    mine, other = (write_lines(tmp_path / f"{n}.jsonl", [{"pmid": f"demo:{n}", "findings": []}]) for n in (1, 2))
+    recorded = "DMN", "DMN", "--literature", file, "--findings", mine, "--cutoff", "2021-01-01"
+    assert answer(*recorded, "--record", tmp_path / "kept") == answer(*recorded, "--replay", tmp_path / "kept")
+    for option in (("--cutoff", "2010-01-01"), ("--findings", other), ("--corrections", mine)):
+        with pytest.raises(LiteratureError, match=f"{option[0]} cannot change them"):
+            answer("DMN", "DMN", "--replay", tmp_path / "kept", *option)
+
+
+def test_a_correction_that_is_withdrawn_does_not_live_on_in_the_recording(file, tmp_path):
+    asked = "DMN", "DMN", "--literature", file, "--record", tmp_path / "kept"
+    mine = write_lines(tmp_path / "mine.jsonl", [{"pmid": "demo:1", "findings": []}])
+    assert [len(answer(*asked, *more)["evidence"]) for more in (("--corrections", mine), ())] == [1, 2]
+
+
+@pytest.mark.parametrize("b", [None, "segregation", "whole_brain"])
+def test_a_general_term_counts_however_its_other_end_is_written(file, tmp_path, b):
+    found = {"a": "segregation", "b": b, "direction": "decrease", "stage": "adult", "quote": RESULT}
+    mine = write_lines(tmp_path / "mine.jsonl", [{"pmid": f"demo:{n}", "findings": [found]} for n in (1, 2)])
+    assert answer("segregation", "--literature", file, "--findings", mine)["direction"] == "decrease"
+
+
+def test_a_negative_number_of_people_is_refused(file, tmp_path):
+    found = {"a": "DMN", "b": "DMN", "direction": "null", "stage": "adult", "quote": RESULT, "n": -1}
+    mine = write_lines(tmp_path / "mine.jsonl", [{"pmid": "demo:1", "findings": [found]}])
+    with pytest.raises(LiteratureError, match="n: Input should be greater than 0"):
+        answer("DMN", "DMN", "--literature", file, "--findings", mine)
+
+
+@pytest.mark.parametrize(("words", "shape"), [("an inverted U-shaped", "inverted_u"), ("a U-shaped", "u")])
+def test_a_curve_that_the_local_reader_finds_is_no_conflict(tmp_path, words, shape):
+    curve = f"Connectivity within the default mode network showed {words} trajectory with age."
+    file = write_lines(tmp_path / "curves.jsonl", [paper(number, curve) for number in (1, 2, 3)])
+    record = answer("DMN", "DMN", "--literature", file)
+    assert (record["status"], record["shape"]) == ("relevant", shape)

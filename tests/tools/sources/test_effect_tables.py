@@ -7,6 +7,7 @@ from model.errors import InputError
 from tools.literature.scope import BANDS
 from tools.records.knowledge import Topic
 from tools.sources.answers import knowledge_from
+from tools.sources.population import Population
 from tools.sources.records import Sources
 from tools.sources.tables import read_table
 
@@ -122,3 +123,24 @@ def test_a_faulty_table_is_refused_with_its_cause(read, text, message):
 def test_the_published_table_loads_and_says_nothing_of_the_inside_of_a_network(shared):
     pairs = counted(read_table(shared / "effects" / "yeo17.csv", "yeo17"))
     assert len(pairs) == 28 and not any(a == b for a, b in pairs)
+
+
+@pytest.mark.parametrize("n", [300, ""])
+def test_a_raw_slope_is_not_taken_for_a_sure_null(read, n):
+    with pytest.raises(InputError, match=r"line 2: the standard error is too small.*other units"):
+        read(f"{HEADER}DMN,DMN,-0.0007,0.0004,{n},20,80\n")
+
+
+def test_a_question_on_youth_takes_rows_on_development_and_none_on_ageing(read):
+    table = read(f"{HEADER}DMN,DMN,1.5,0.25,200,8,21\nDMN,DMN,-3,0.25,200,20,80\n")
+    (record,) = knowledge_from(
+        Sources(tables=(table,)), [Topic(a="default_mode", b="default_mode", ages=(10, 30))]
+    ).values()
+    assert (record.direction, record.scope.ages) == ("increase", (10, 21))
+
+
+@pytest.mark.parametrize(("term", "counts"), [("within_networks", True), ("between_networks", False)])
+def test_another_choice_of_global_signal_regression_spares_networks_insides(read, term, counts):
+    sources = Sources(tables=(read(f"a,b,effect,n,gsr\n{term},{term},-1,200,yes\n"),))
+    (record,) = knowledge_from(sources, [Topic(a=term, ages=BANDS[1])], Population(gsr=False)).values()
+    assert (record.evidence[0].set_aside is None) == counts

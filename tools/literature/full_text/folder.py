@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -29,7 +30,7 @@ class Folder:
         self.documents: list[Document] = []
         self._by_name: dict[str, Document] = {}
         self._digests: list[str] = []
-        found = [(document, path) for path in files for document in self._read(path)]
+        found = [(document, path) for path, name in _names(files).items() for document in self._read(path, name)]
         # Of two copies of one paper, markup is better than text, and a body is better than none.
         for document, path in sorted(found, key=lambda pair: (not pair[0].passages, bool(pair[0].front))):
             if twin := self.document_of(document.paper):
@@ -64,7 +65,7 @@ class Folder:
             papers.append(paper.model_copy(update={"abstract": abstract, "notices": notices}))
         return papers
 
-    def _read(self, path: Path) -> list[Document]:
+    def _read(self, path: Path, name: str) -> list[Document]:
         try:
             with located(path, "It is skipped"):
                 documents = _parse(read_bytes(path, MOST_BYTES), path.name.lower().removesuffix(".gz"))
@@ -72,7 +73,7 @@ class Folder:
             self.notes.append(str(error))
             return []
         self._digests += [path.name, file_digest(path)]
-        return [_identified(document, path, alone=len(documents) == 1) for document in documents]
+        return [_identified(document, path, name, alone=len(documents) == 1) for document in documents]
 
 
 def open_folder(path: Path) -> Folder:
@@ -115,7 +116,16 @@ def _parse(data: bytes, name: str) -> list[Document]:
     return [document]
 
 
-def _identified(document: Document, path: Path, alone: bool) -> Document:
+def _names(files: Sequence[Path]) -> dict[Path, str]:
+    """Subfolders may each hold a main.pdf, and a veto lists ids between commas and spaces."""
+    names, seen = {}, Counter[str]()
+    for path in files:
+        seen[name := "_".join(path.name.replace(",", " ").split())] += 1
+        names[path] = name if seen[name] == 1 else f"{name}#{seen[name]}"
+    return names
+
+
+def _identified(document: Document, path: Path, name: str, alone: bool) -> Document:
     """JATS knows its own ids. Otherwise an id in the file's name comes before one in its text."""
     paper, stem = document.paper, re.sub(r"\.\w+(?:\.gz)?$", "", unquote(path.name))
     pmid = re.search(r"(?i)pmid[ _-]?(\d{1,9})(?!\d)|^(\d{6,9})(?![\d.])", stem)
@@ -128,5 +138,5 @@ def _identified(document: Document, path: Path, alone: bool) -> Document:
         update["pmid"] = str(int(pmid[1] or pmid[2])) if pmid else f"doi:{str(update['doi']).lower()}"
         document = document._replace(named=True)
     elif paper.pmid.startswith("unidentified:"):
-        update["pmid"] = f"file:{path.name if alone else content_id(paper.title)}"
+        update["pmid"] = f"file:{name if alone else content_id(paper.title)}"
     return document._replace(paper=paper.model_copy(update=update))
