@@ -1,4 +1,4 @@
-"""How often revisions are supported, where they are true and where nothing is. `python -m benchmarks.verdicts [COHORT]`.
+"""How often true and baseless revisions are supported. `python -m benchmarks.verdicts [COHORT]`.
 
 With no cohort: pushes towards the planted truth, in simulations with no artefact. With one: reversals of network
 families, once its ages are shuffled within sites.

@@ -14,7 +14,7 @@ from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thr
 from tools.explain.reliability import as_relation
 from tools.realise.blend import BLEND
 from tools.realise.development import TrainedModel
-from tools.realise.verdict import repairs
+from tools.realise.verdict import error_holds_in_sites, gains_within_sites
 from tools.records.revision import Constraint, Movement, Preference
 from tools.settings import RealiseSettings
 
@@ -22,8 +22,14 @@ NOT_FINITE = "training gave weights that are not finite"
 
 
 def mae_limit(parent: TrainedModel, settings: RealiseSettings) -> float:
-    """The guardrail holds against loop 0 as well, so that small losses cannot add up."""
-    return (1 + settings.guardrail) * min(parent.validation.mae, parent.data.first.validation.mae)
+    return (1 + settings.guardrail) * min(model.validation.mae for model in _references(parent, settings))
+
+
+def _references(parent: TrainedModel, settings: RealiseSettings) -> list[TrainedModel]:
+    """The guardrail holds against loop 0 as well, so that small losses cannot add up, unless that had a shortcut."""
+    first = parent.data.first
+    lost = parent.validation.mae > (1 + settings.guardrail) * first.validation.mae
+    return [parent] if lost and gains_within_sites(first, parent, settings) else [parent, first]
 
 
 def judged_movement(
@@ -85,11 +91,17 @@ def _with_families_held(scans: Scans, families: Tensor) -> Tensor:
     return scans.matrices - to_matrices(offsets @ torch.linalg.pinv(families @ families.T, hermitian=True) @ families)
 
 
-def prediction_failures(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings) -> list[str]:
-    mae = child.validation.mae
-    for reference in (parent, parent.data.first):
-        if mae > (limit := (1 + settings.guardrail) * reference.validation.mae) and not repairs(
-            reference, child, settings
+def prediction_failures(
+    parent: TrainedModel, child: TrainedModel, new: Sequence[Constraint], settings: RealiseSettings
+) -> list[str]:
+    """A pooled validation split shares a site shortcut, so the loss of one is excused by a gain within sites.
+
+    Other revisions can spoil the scale of the predictions, which a correlation would not show. A blend cannot.
+    """
+    mae, is_blend = child.validation.mae, any(each.surrogate == BLEND for each in new)
+    for model in _references(parent, settings):
+        if mae > (limit := (1 + settings.guardrail) * model.validation.mae) and not (
+            gains_within_sites(model, child, settings) and (is_blend or error_holds_in_sites(model, child, settings))
         ):
             return [f"validation MAE {mae:.3f} is past the guardrail of {limit:.3f}"]
     return []

@@ -40,7 +40,7 @@ def gate(
         return result
 
     found = preference(sham, child, new) if settings.gives_verdicts else None
-    costs = checks.prediction_failures(parent, child, settings)
+    costs = checks.prediction_failures(parent, child, new, settings)
     failures, targets = [*checks.preference_failures(found, settings), *costs], []
     for constraint in new:
         moved = checks.judged_movement(constraint, parent, sham, child, settings)

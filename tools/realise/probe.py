@@ -129,7 +129,7 @@ def _trial(
         drift=drift,
         failures=(
             *checks.preference_failures(found, settings),
-            *checks.prediction_failures(parent, child, settings),
+            *checks.prediction_failures(parent, child, [constraint], settings),
             *checks.target_failures("the target", constraint, moved, settings),
             *checks.drift_failures(drift, drifted, found, settings),
         ),

@@ -60,22 +60,28 @@ def is_strong(record: LoopRecord, settings: RealiseSettings) -> bool:
     return record.known.confidence >= settings.strong_evidence
 
 
-def repairs(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings) -> bool:
-    """Whether a loss of pooled accuracy is the loss of a site shortcut, which a pooled validation split shares.
-
-    Out of fold, the correlation with age within sites must rise, and the error over people and sites must hold.
-    Where the rise is significant, the error within sites is enough.
-    """
-    before, after = (model.held_out.out_of_fold for model in (parent, child))
-    table = parent.held_out.scans.table[known := np.isfinite(before)]
+def gains_within_sites(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings) -> bool:
+    """Whether out-of-fold predictions follow age more closely within sites. False where there is one site."""
+    table, predicted = _held_out(parent, child)
     if settings.paper or "site" not in confounds_of(table):
         return False
-    ages, predicted = table["age"].to_numpy(float), np.column_stack([before, after])[known]
-    was, now = np.corrcoef(adjusted(table, np.column_stack([ages, predicted])).T)[0, 1:]
+    was, now = np.corrcoef(adjusted(table, np.column_stack([table["age"], predicted])).T)[0, 1:]
+    return bool(now > was + 1e-6)
+
+
+def error_holds_in_sites(parent: TrainedModel, child: TrainedModel, settings: RealiseSettings) -> bool:
+    """The guardrail on the error over people and sites or, where the data prefer the child, within sites alone."""
+    table, predicted = _held_out(parent, child)
     variance = np.inf if preference(parent, child).z > settings.preference_z else SITE_VARIANCE
-    errors = predicted - ages[:, None]
-    sizes = np.abs(_shrink_sites(table, errors - errors.mean(0), variance) + errors.mean(0)).mean(0)
-    return bool(now > was and sizes[1] <= (1 + settings.guardrail) * sizes[0])
+    errors = predicted - table["age"].to_numpy(float)[:, None]
+    was, now = np.abs(_shrink_sites(table, errors - errors.mean(0), variance) + errors.mean(0)).mean(0)
+    return bool(now <= (1 + settings.guardrail) * was)
+
+
+def _held_out(*models: TrainedModel) -> tuple[pd.DataFrame, np.ndarray]:
+    predicted = np.column_stack([model.held_out.out_of_fold for model in models])
+    known = np.isfinite(predicted[:, 0])
+    return models[0].held_out.scans.table[known], predicted[known]
 
 
 def partial_z(
