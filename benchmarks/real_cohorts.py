@@ -8,6 +8,7 @@ import pandas as pd
 from graph.runs.folder import RunFolder
 
 METRICS = ["mae", "pcc", "confirmation", "faithfulness", "csr", "aea", "progress", "progress_all_targets", "drift"]
+METRICS += ["confirmation_floor", "faithfulness_floor"]
 
 if __name__ == "__main__":
     runs = [RunFolder.open(Path(name)) for name in sys.argv[1:]]
@@ -17,4 +18,10 @@ if __name__ == "__main__":
     for run in runs:
         summary = run.summary
         promoted = sum(len(loop.revisions) for loop in summary.loops[: summary.selected_loop] if loop.promoted)
-        print(run.path, summary.stop_reason, f"{promoted} promoted", summary.test["refined"].denominators)
+        print(
+            run.path,
+            summary.stop_reason,
+            f"{promoted} promoted",
+            summary.gate_null_rate,
+            summary.test["refined"].denominators,
+        )

@@ -7,6 +7,8 @@ import torch
 
 from model.errors import TrainingError
 from tests.small_model import knowledge, misled_revision, parent, revised, variable
+from tools.realise.blend import BLEND
+from tools.realise.checks import prediction_failures
 from tools.realise.development import TrainedModel
 from tools.realise.gate import gate, maintain, with_gaps_reached
 from tools.realise.portfolio import probed_constraint, select
@@ -85,7 +87,8 @@ def test_slips_that_are_each_small_cannot_add_up():
 
 
 def test_the_guardrail_holds_against_loop_0_when_the_parent_is_worse():
-    worse = changed(lambda network: network.age_mean.add_(10))
+    worse = TrainedModel(parent().network.clone(), parent().data)
+    worse.network.age_mean.add_(10)
     assert gate(worse, worse, [], [], SETTINGS).mae_limit == 1.02 * parent().validation.mae
 
 
@@ -159,3 +162,12 @@ def test_the_result_is_the_latest_loop_within_the_guardrail_of_the_best():
 def test_a_sham_that_is_not_finite_stops_the_run():
     with pytest.raises(TrainingError, match="not finite"):
         sham_of(changed(lambda network: network.weights.fill_(torch.nan)), 1, 1)
+
+
+def test_a_loss_of_pooled_accuracy_is_excused_for_a_blend_that_gains_within_sites():
+    better_within = changed(lambda network: network.age_mean.add_(10))
+    single = probed_constraint(probed())
+    blend = single.model_copy(update={"surrogate": BLEND})
+    assert prediction_failures(parent(), better_within, [single], SETTINGS)
+    assert not prediction_failures(parent(), better_within, [blend], SETTINGS)
+    assert prediction_failures(parent(), better_within, [blend], SETTINGS.model_copy(update={"paper": True}))
