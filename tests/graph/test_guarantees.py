@@ -48,7 +48,7 @@ def test_the_same_seed_decides_the_same_whatever_the_test_split_holds(replayed, 
     cohort = small_cohort()
     test = (cohort.scans["split"] == "test").to_numpy()
     matrices, ages = cohort.matrices.copy(), cohort.ages.copy()
-    matrices[test], ages[test] = matrices[test][:, ::-1, ::-1], 140 - ages[test] * 1.3
+    matrices[test], ages[test] = matrices[test][:, ::-1, ::-1], ages[test] * 1.3 - 25
     changed = run(replace(cohort, matrices=matrices, scans=cohort.scans.assign(age=ages)), tmp_path, REPLAY)
     assert decisions(changed) == decisions(replayed)
     assert changed.summary.loops == replayed.summary.loops
@@ -56,7 +56,7 @@ def test_the_same_seed_decides_the_same_whatever_the_test_split_holds(replayed, 
 
 
 def test_nothing_that_leaves_the_process_depends_on_the_model_or_the_subjects(tmp_path, monkeypatch):
-    monkeypatch.setattr("agents.agent.requests_per_second", lambda: 10_000)
+    monkeypatch.setattr("agents.sources.requests_per_second", lambda: 10_000)
     monkeypatch.setenv("LANGSMITH_TRACING", "true")
     cohort, contacted, connect = small_cohort(), set(), socket.socket.connect
     monkeypatch.setattr(socket.socket, "connect", lambda own, to: contacted.add(to[1]) or connect(own, to))

@@ -99,6 +99,7 @@ def evidence_map(knowledge: Iterable[KnowledgeRecord], atlas: CohortAtlas) -> Ev
         for record in records
         for item in record.evidence
         if not (item.partial or item.set_aside or item.kind == "prior")
+        and (item.kind == "paper" or record.status in ("directional", "relevant", "null"))  # a table lists every row
         and len(edges := atlas.reported_edges(record.topic.a or "", record.topic.b, item.side))
     ]
     if not sources or any(record.status == "unavailable" for record in records):

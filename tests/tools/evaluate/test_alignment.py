@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.evaluate.alignment import aea, claim_support, evidence_scores
+from tests.small_model import parent
+from tools.evaluate.alignment import aea, claim_support, evidence_map, evidence_scores
+from tools.records.knowledge import Evidence, KnowledgeRecord, Topic
 
 FALLING = np.array([[4.0, 3.0, 2.0, 1.0]])  # masses 0.4 to 0.1, and K = 2
 SECOND = 1 / np.log2(3)
@@ -60,3 +62,11 @@ def test_aea_is_bounded_and_ignores_the_order_of_tied_edges(seed):
     value = aea(importance, scores)
     assert ((value >= 0) & (value <= 1)).all()
     assert aea(importance[:, order], scores[order]) == pytest.approx(value)
+
+
+def test_a_tables_row_that_settles_nothing_is_no_evidence_against_its_edges():
+    topic = Topic(a="default_mode", b="default_mode", ages=(18, 90))
+    row = Evidence(pmid="table:invented", kind="table", quote="", title="", direction="null", ages=topic.ages)
+    known = KnowledgeRecord(topic=topic, question="", status="insufficient", reason="", evidence=(row,))
+    assert evidence_map([known], parent().data.atlas) is None
+    assert evidence_map([known.model_copy(update={"status": "null"})], parent().data.atlas).scores.min() < 0
