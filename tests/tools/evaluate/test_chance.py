@@ -9,6 +9,7 @@ from tests.small_model import knowledge, parent, variable
 from tests.tools.analyses.test_operators import Fixed, observed
 from tools.analyses.association import age_association
 from tools.analyses.pattern import haufe_pattern
+from tools.evaluate.alignment import evidence_map
 from tools.evaluate.chance import halves_of, pattern_agreement
 from tools.evaluate.targets import Target, closures
 from tools.realise.development import TrainedModel
@@ -49,3 +50,10 @@ def test_progress_counts_no_movement_within_the_seeds_spread():
         return closures([[target]], parent().validation, after, paper).mean()
 
     assert progress(0.001, paper=True) > progress(0.001, paper=False) == 0 < progress(0.5, paper=False)
+
+
+def test_a_tables_row_counts_against_its_edges_only_with_the_power_for_a_null():
+    null = knowledge(variable("association", ("visual", "visual")), "null")
+    null = null.model_copy(update={"evidence": (null.evidence[0].model_copy(update={"kind": "table"}),)})
+    assert evidence_map([null], parent().data.atlas).scores.min() < 0
+    assert evidence_map([null.model_copy(update={"status": "insufficient"})], parent().data.atlas) is None
