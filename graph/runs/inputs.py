@@ -10,7 +10,7 @@ from agents.readers.reader import choose_reader
 from agents.settings import NO_PAPERS, PUBMED
 from agents.sources import open_full_texts, open_replay, with_folder
 from graph.runs.folder import Manifest
-from graph.runs.sources import check_sources, read_sources, require_evidence, source_notes
+from graph.runs.sources import before_motion_limit, check_sources, read_sources, require_evidence, source_notes
 from graph.settings import PRACTICE, Settings
 from model.cohort.cohort import Cohort
 from model.cohort.confounds import age_confounds
@@ -39,7 +39,8 @@ def check_literature(settings: Settings, cohort: Cohort) -> None:
     if not settings.loops:
         return
     sources = read_sources(agent)
-    check_sources(sources, cohort)
+    if sources.tables:
+        check_sources(sources, before_motion_limit(cohort, settings.cohort, settings.reading))
     if settings.refine:  # `explain` has much to say with no evidence at all
         require_evidence(agent, sources)
     if not agent.has_papers:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,6 +75,16 @@ def check_sources(sources: Sources, cohort: "Cohort") -> None:
             raise InputError(f"{table.name} is from an invented cohort, and cannot be evidence about a real one.")
 
 
+def before_motion_limit(cohort: "Cohort", path: Path | None, reading: CohortSettings) -> "Cohort":
+    """What a digest is taken of, since a cohort is the same one whatever --max-fd leaves of it."""
+    from model.cohort.load import load_cohort
+
+    if path and reading.max_fd:
+        with suppress(InputError):  # it cannot be read without the limit, by `effects` or by `run`
+            return load_cohort(path, reading.model_copy(update={"max_fd": None}))
+    return cohort
+
+
 def keep_sources(sources: Sources, recording: Path) -> None:
     if sources.statements:
         recording.mkdir(parents=True, exist_ok=True)
@@ -131,7 +142,7 @@ def export_effects(path: Path, reading: CohortSettings, group: str | None, sourc
         "source": source,
         "gsr": None if regressed is None else "yes" if regressed else "no",
         "method": Population.of(reading).method,
-        "digest": digest(cohort),
+        "digest": digest(before_motion_limit(cohort, path, reading)),
         "invented": "yes" if cohort.invented else None,
     }
     table = cohort_effects(cohort.take((~outside).nonzero()[0]) if outside.any() else cohort)

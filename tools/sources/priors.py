@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
 from model.cohort.reading.files import read_text, readable_as
 from model.errors import InputError
-from tools.anatomy.vocabulary import TERMS, pair_named
+from tools.anatomy.vocabulary import NETWORKS_IN_GENERAL, TERMS, pair_named
 from tools.literature.scope import BANDS, overlap
 from tools.records.base import Record
 from tools.records.knowledge import Ages, Bounds, Direction, Evidence, Measure
@@ -76,6 +76,8 @@ def _statement(entry: Any, place: int) -> Statement:
     a, b = pair_named(prior.a, prior.b) if prior.a else (None, None)
     if prior.measure == "connectivity" and not (a and (prior.b or TERMS[a].kind == "global")):
         raise ValueError('Expected a measure, or the terms a and b. b is a again for within it, or "rest".')
+    if b and not {a, b}.isdisjoint(NETWORKS_IN_GENERAL):
+        raise ValueError(f"{', '.join(NETWORKS_IN_GENERAL)} are about all networks. Leave out b.")
     if prior.measure != "connectivity" and (prior.a or prior.b):
         raise ValueError(f"{prior.measure} is about the whole model. Leave out a and b.")
     if not (0 <= prior.ages[0] < prior.ages[1] and any(overlap(prior.ages, band) for band in BANDS)):

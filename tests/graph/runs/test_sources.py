@@ -97,6 +97,14 @@ def test_an_export_is_no_evidence_for_its_own_cohort_or_for_a_real_one(other, fi
         check_sources(sources, replace(small_cohort(), invented=False))
 
 
+@pytest.mark.parametrize("limited", ["export", "run"])
+def test_a_limit_on_motion_does_not_make_it_another_cohort(other, tmp_path, limited):
+    limit = {limited: other.scans["mean_fd"].quantile(0.8)}
+    api.effects(other, out=tmp_path / "t.csv", max_fd=limit.get("export"))
+    with pytest.raises(InputError, match="made from this cohort"):
+        api.run(other, out=tmp_path / "run", literature="none", effects=tmp_path / "t.csv", max_fd=limit.get("run"))
+
+
 def test_a_run_needs_no_papers_and_shows_each_source_as_what_it_is(run):
     bounded = {record.known.basis: record for record in run.records() if record.admissible}
     assert any("no connections for prior:2" in note for note in run.manifest.notes)

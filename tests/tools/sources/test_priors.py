@@ -38,6 +38,7 @@ def test_a_claim_has_a_direction_or_bounds(read, claim, direction, bounds):
         ([WITHIN], "a direction or bounds"),
         (['a = "DMN"\ndirection = "decrease"'], "the terms a and b"),
         (['a = "liver"\nb = "rest"\ndirection = "null"'], "got 'liver'"),
+        (['a = "segregation"\nb = "DMN"\ndirection = "null"'], "about all networks"),
         ([WITHIN + 'dirction = "decrease"'], "dirction: expected only"),
         ([WITHIN + 'direction = "increase"\nbounds = [-0.5, -0.1]'], "mean decrease"),
         ([WITHIN + "bounds = [0.5, 0.1]"], "rising bounds"),
