@@ -120,6 +120,8 @@ def _ask(topics: Sequence[Topic], settings: AgentSettings, folder: Path | None) 
 def require_evidence(settings: AgentSettings, sources: Sources) -> None:
     if not (settings.has_papers or sources.statements):
         raise InputError("--literature none leaves no evidence. Add --effects or --priors.")
+    if not (settings.has_papers or settings.replay) and (settings.findings or settings.corrections):
+        raise InputError("Findings are checked against their papers, and --literature none leaves none. Name them.")
 
 
 def export_effects(path: Path, reading: CohortSettings, group: str | None, source: str | None) -> "pd.DataFrame":

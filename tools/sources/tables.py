@@ -24,7 +24,7 @@ MOST_LABELS = 1100
 UNSTATED_N = 50
 LARGEST_EFFECT = 30  # SDs, which is a correlation of 0.993
 OLDEST_AGE = 120
-LARGEST_N = 100_000  # for a row that gives none
+MOST_PEOPLE, LARGEST_N = 10_000_000, 100_000  # in a row, and taken for a row that gives no n
 SMALLEST_SE = 0.2  # of the usual for n people. Two groups at the ends of the range give 0.58.
 
 Cells = Mapping[str, str]
@@ -176,8 +176,9 @@ def _numbers(cells: Cells, n: int) -> dict[str, float]:
         effect, se = RANGE_IN_SDS * effect / math.sqrt(rest), se and RANGE_IN_SDS * se / rest**1.5
     elif column == "t":  # an se beside it is in the units of the study's own slope
         effect, se = effect * usual_se, None
-    elif abs(effect) > LARGEST_EFFECT:
-        raise ValueError(f"expected the effect in SDs, from youngest to oldest, got {effect:g}")
+    if abs(effect) > LARGEST_EFFECT:
+        wanted = "the effect in SDs, from youngest to oldest" if column == "effect" else f"the {column} for age"
+        raise ValueError(f"expected {wanted}, got {cells[column][:40]}, which no connection comes near")
     tangent = {"tangent": "effect_tangent", "tangent_se": "se_tangent", "tangent_sd": "sd_tangent"}
     numbers = {name: value for name, ours in tangent.items() if (value := _number(cells, ours)) is not None}
     numbers |= {"effect": effect, "se": usual_se if se is None else se}
@@ -189,8 +190,8 @@ def _numbers(cells: Cells, n: int) -> dict[str, float]:
 def _people(cells: Cells) -> int | None:
     grouped = re.fullmatch(r"\d{1,3}(?:[,. '\u2019\u202f]\d{3})+", cells.get("n", ""))
     n = float(re.sub(r"\D", "", grouped[0])) if grouped else _number(cells, "n")
-    if n is not None and (n % 1 or n < 4):
-        raise ValueError(f"expected n to be a whole number of people, 4 or more, got {n:g}")
+    if n is not None and (n % 1 or not 4 <= n <= MOST_PEOPLE):
+        raise ValueError(f"expected n to be a whole number of people, from 4 to {MOST_PEOPLE:,}, got {n:g}")
     return None if n is None else int(n)
 
 

@@ -193,3 +193,9 @@ def test_a_curve_that_the_local_reader_finds_is_no_conflict(tmp_path, words, sha
     file = write_lines(tmp_path / "curves.jsonl", [paper(number, curve) for number in (1, 2, 3)])
     record = answer("DMN", "DMN", "--literature", file)
     assert (record["status"], record["shape"]) == ("relevant", shape)
+
+
+def test_findings_without_their_papers_are_not_ignored(priors, tmp_path):
+    mine = write_lines(tmp_path / "mine.jsonl", [{"pmid": "demo:1", "findings": []}])
+    with pytest.raises(InputError, match="checked against their papers"):
+        answer("DMN", "DMN", "--literature", "none", "--priors", priors, "--findings", mine)

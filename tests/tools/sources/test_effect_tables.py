@@ -144,3 +144,11 @@ def test_another_choice_of_global_signal_regression_spares_networks_insides(read
     sources = Sources(tables=(read(f"a,b,effect,n,gsr\n{term},{term},-1,200,yes\n"),))
     (record,) = knowledge_from(sources, [Topic(a=term, ages=BANDS[1])], Population(gsr=False)).values()
     assert (record.evidence[0].set_aside is None) == counts
+
+
+@pytest.mark.parametrize(
+    "text", ["a,b,t,n\nDMN,DMN,1e200,200", "a,b,r,n\nDMN,DMN,0.9999,200", "a,b,r,n\nDMN,DMN,0.5,1e30"]
+)
+def test_numbers_beyond_any_study_are_refused(read, text):
+    with pytest.raises(InputError, match="line 2: expected"):
+        read(text)
