@@ -10,7 +10,11 @@ import pandas as pd
 # Scans closer together than this are runs of one visit, and say nothing about ageing.
 SHORTEST_INTERVAL_YEARS = 0.05
 SCAN_COLUMNS = ("subject", "session", "age", "sex", "site", "mean_fd", "group", "family", "split")
-CONTROLS = re.compile(r"(healthy[ _-]?)?controls?|healthy|ctrl|hc|cn|td|tdc|typically[ _-]developing", re.IGNORECASE)
+CONTROLS = re.compile(
+    r"((healthy|normal)[ _-]?)?(controls?|ctrl|ctl|con)|healthy|hcs?|cn|nc|tdc?|typical(ly[ _-]developing)?"
+    r"|cognitively[ _-](normal|unimpaired)|neurotypical",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The gap against a group or any other column, adjusted for age, sex, site and motion."""
 
+import keyword
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -36,11 +38,15 @@ class Question:
         """Nothing is imputed: a scan that lacks a covariate is left out, unless most of a group lacks it."""
         scans = covariates(table)
         scans[column] = table[column]
-        scans = scans.dropna(subset=["gap", column])
+        scans = scans.dropna(subset=["gap", "age", column])
         levels = scans[column] if reference else pd.Series(0, scans.index)
         given = [name for name in ("group", "sex", "site", "mean_fd") if name in scans and name != column]
         given = [name for name in given if scans[name].nunique() > 1]
-        adjusted = tuple(name for name in given if scans[name].notna().groupby(levels).mean().min() > 0.5)
+        if reference and "group" in given and scans.groupby(column)["group"].nunique().max() == 1:
+            given.remove("group")  # these are its subgroups
+        compared = scans["subject"].groupby(levels).transform("nunique") >= FEWEST_PEOPLE
+        known = scans.loc[compared, given].notna().groupby(levels).mean()
+        adjusted = tuple(name for name in given if (known[name] > 0.5).all())
         complete = scans.dropna(subset=list(adjusted))
         notes = [f"Not adjusted for {name}, which most of a group lacks." for name in given if name not in adjusted]
         if lost := table["gap"].notna().sum() - len(complete):
@@ -72,8 +78,12 @@ class Question:
 
     @property
     def formula(self) -> str:
-        column = self.column if self.column.isidentifier() else f"Q({self.column!r})"
-        target = f"C({column}, Treatment({self.reference!r}))" if self.reference else column
+        """For the table as pandas reads it, to which codes such as 1 and 2 are numbers."""
+        plain = self.column.isidentifier() and not keyword.iskeyword(self.column)
+        target = self.column if plain else f"Q({self.column!r})"
+        if self.reference:
+            coded = all(re.fullmatch(r"0|-?[1-9]\d*|True|False", level) for level in self.scans[self.column].unique())
+            target = f"C({target}, Treatment({self.reference if coded else repr(self.reference)}))"
         ages = ["age", "I(age**2)", "I(age**3)"][: self.powers]
         others = (name if name == "mean_fd" else f"C({name})" for name in self.adjusted)
         return f"gap ~ {' + '.join([target, *ages, *others])}"

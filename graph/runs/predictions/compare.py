@@ -4,20 +4,24 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from graph.runs.folder import RunFolder, fold_name
 from graph.runs.migrations import DISTORTED
-from graph.runs.predictions.files import PARTS, PREDICTIONS, read_findings, read_predictions, read_table
+from graph.runs.predictions.files import PARTS, PREDICTIONS, read_findings, read_table
+from graph.runs.spreadsheet import unescape
 from graph.settings import Settings
+from model.cohort.cohort import CONTROLS
+from model.cohort.reading.files import is_empty, number, read_sheets
 from model.errors import InputError, some
 from tools.gaps.groups import Question, compare_gaps
 from tools.records.gaps import GroupComparison
 
 MOST_LEVELS = 30
-CONTROL_NAMES = re.compile(r"(healthy[ _-]?)?(controls?|ctrl|ctl|con)|healthy|hcs?|cn|nc|tdc?|typical", re.IGNORECASE)
-MISSING_WORDS = ("n/a", "na", "nan", "null", ".", "?", "-", "#n/a")
-MISSING_CODES = (-9999, -999, -99, -9, 777, 888, 999, 9999)
+MISSING_CODES = (-9999, -999, -888, -777, -99, -88, -9, 99, 777, 888, 999, 9999, 99999)
+NUMBERS, FLAGS = ("age", "gap", "mean_fd"), ("outlying", "extrapolated")
+USED = ("subject", "family", "group", "sex", "site", "invented", *NUMBERS, *FLAGS)
 OF_THE_MODEL = re.compile(r"((parent_)?predicted_|brain_)?age|gap(_corrected|_adjusted)?|centile")
 OF_THE_TABLE = ("subject", "split", "seed_sd", "adjusted_for", "in_training", "outlying", "extrapolated", "invented")
 
@@ -29,14 +33,8 @@ class Compared(NamedTuple):
 
 def compare_run(path: Path, column: str = "group", controls: str | None = None) -> Compared:
     """`path` is a run, a set of folds, or a table that `predict` wrote."""
-    folder, name = (RunFolder(path.parent), path.name) if path.is_file() else (RunFolder(path), PREDICTIONS)
-    settings = None if path.is_file() else _settings(folder)
-    table = read_predictions(folder, name)
-    if "brain_age" not in table:
-        raise InputError(f"{path}: {DISTORTED}")
-    if lacking := [each for each in ("age", "gap") if each not in table]:
-        raise InputError(f"{folder.path / name} is damaged (it has no {some(lacking)}). Copy it again.")
-    column = _column(table, column)
+    folder, settings = RunFolder(path), None if path.is_file() else _settings(RunFolder(path))
+    table, column = _read(path / PREDICTIONS if settings else path, column)
     table[column], coded = _values(table[column])
     trained = settings.split.controls if settings and column == "group" else None
     question = Question.of(table, column, _reference(table[column], controls, trained))
@@ -45,8 +43,8 @@ def compare_run(path: Path, column: str = "group", controls: str | None = None) 
     notes = [*coded, *result.notes]
     if trained_on := table["subject"][table["gap"].isna() & table["age"].notna()].nunique():
         notes.append(f"{trained_on} people trained the model and have no gap. A run with --folds compares everyone.")
-    for flag in ("outlying", "extrapolated"):
-        if flagged := question.scans.filter([flag]).eq(True).sum(axis=None):
+    for flag in FLAGS:
+        if flag in table and (flagged := question.scans[flag].str.casefold().eq("true").sum()):
             notes.append(f"Scans marked `{flag}`, which are compared with the rest: {flagged}.")
     sensitivity = findings.sensitivity if settings and (findings := read_findings(folder)) else None
     if sensitivity and sensitivity.interval and sensitivity.interval[0] <= 0:
@@ -68,7 +66,7 @@ def control_group(groups: pd.Series, named: str | None, trained: str | None) -> 
     levels = {level.casefold(): level for level in groups.dropna().unique()}
     if named is not None and named.casefold() not in levels:
         raise InputError(f"No scan has the {groups.name} {named!r}. Give --controls one of: {some(levels.values())}.")
-    called = [level for level in levels if CONTROL_NAMES.fullmatch(level)]
+    called = [level for level in levels if CONTROLS.fullmatch(level)]
     choices = [named, trained, *(called if len(called) == 1 else [])]
     return next((levels[each.casefold()] for each in choices if each and each.casefold() in levels), None)
 
@@ -81,28 +79,66 @@ def _settings(folder: RunFolder) -> Settings:
     return settings
 
 
-def _column(table: pd.DataFrame, wanted: str) -> str:
-    if f"cohort_{wanted}" in table:
+def _read(path: Path, wanted: str) -> tuple[pd.DataFrame, str]:
+    """The columns that are needed, and the name of the `wanted` one. People add to this table in R or a spreadsheet."""
+    rows = read_sheets(path)[0]
+    top = next((place for place, row in enumerate(rows) if {"subject", "age", "gap"} <= set(row.cells)), None)
+    if top is None:
+        raise InputError(f"{path}: expected the table of a run or of `predict`, with `subject`, `age` and `gap`.")
+    header, rows = [unescape(cell) for cell in rows[top].cells], rows[top + 1 :]
+    if "brain_age" not in header:
+        raise InputError(f"{path}: {DISTORTED}")
+    if ragged := next((row for row in rows if len(row.cells) < len(header) or any(row.cells[len(header) :])), None):
+        raise InputError(f"{path}, line {ragged.line}: expected {len(header)} cells, and found {len(ragged.cells)}.")
+    column, lines = _column(header, wanted), [row.line for row in rows]
+    table = pd.DataFrame(index=lines)
+    for place, name in enumerate(header):
+        if name in table:
+            raise InputError(f"{path}: several columns are called `{name}`. Give them different names.")
+        if name in (*USED, column):
+            text = pd.Series([unescape(row.cells[place]) for row in rows], lines, "string")
+            table[name] = text.mask(text.map(is_empty).astype(bool))
+    for name in table.filter(NUMBERS):
+        numbers = _numbers(table[name])
+        if len(bad := table[name][numbers.isna()].dropna()):
+            raise InputError(f"{path}, line {bad.index[0]}: expected a number for `{name}`, and found {bad.iloc[0]!r}.")
+        table[name] = numbers
+    if len(nameless := table.index[table["subject"].isna()]):
+        raise InputError(f"{path}, line {nameless[0]}: expected a subject id, and found none.")
+    return table.reset_index(drop=True), column
+
+
+def _numbers(text: pd.Series) -> pd.Series:
+    return pd.Series([number(cell) for cell in text.fillna("")], text.index, float).where(np.isfinite)
+
+
+def _column(header: list[str], wanted: str) -> str:
+    if f"cohort_{wanted}" in header:
         return f"cohort_{wanted}"
-    found = [wanted] if wanted in table else [name for name in table if name.casefold() == wanted.casefold()]
+    found = [wanted] if wanted in header else [name for name in header if name.casefold() == wanted.casefold()]
     if found and not OF_THE_MODEL.fullmatch(found[0]):
         return found[0]
-    choices = some([name for name in table if name not in OF_THE_TABLE and not OF_THE_MODEL.fullmatch(name)], 20)
+    choices = some([name for name in header if name not in OF_THE_TABLE and not OF_THE_MODEL.fullmatch(name)], 20)
     problem = f"`{wanted}` is part of the gap itself" if found else f"The table has no column `{wanted}`"
     raise InputError(f"{problem}. Give --with one of the cohort's columns: {choices or 'it has none'}.")
 
 
 def _values(cells: pd.Series) -> tuple[pd.Series, list[str]]:
     """Numbers where the column is a measure, and otherwise text; with a note on any code for a missing value."""
-    text = cells.astype("string").str.strip()
-    text = text.mask(text.str.casefold().isin(MISSING_WORDS))
-    numbers, notes = pd.to_numeric(text, errors="coerce").astype(float), []
+    text = cells.astype("string")
+    numbers, notes = _numbers(text), []
     if cells.name not in ("group", "site", "sex", "session", "fold") and numbers.count() > text.count() / 2:
-        if len(words := text[~numbers.abs().lt(float("inf"))].dropna()):
+        if len(words := text[numbers.isna()].dropna()):
             raise InputError(f"`{cells.name}` holds numbers, but also {some(words.unique())}. Make those cells empty.")
+        commas = text[text.str.contains(",", na=False)]
+        if len(commas) and commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
+            raise InputError(
+                f"In `{cells.name}`, {commas.iloc[0]} may be thousands or decimals. Write it with no comma."
+            )
         rest = numbers[~numbers.isin(MISSING_CODES)]
         reach = rest.max() - rest.min()
-        if (coded := numbers.isin(MISSING_CODES) & ~numbers.between(rest.min() - reach, rest.max() + reach)).any():
+        lowest = max(0, rest.min() - reach) if rest.min() >= 0 else rest.min() - reach
+        if (coded := numbers.isin(MISSING_CODES) & ~numbers.between(lowest, rest.max() + reach)).any():
             notes = [f"{some(text[coded].unique())} in `{cells.name}` is taken as missing, in {coded.sum()} scans."]
         if (numbers := numbers.mask(coded)).nunique() > 2:
             return numbers, notes
@@ -127,4 +163,4 @@ def _reference(values: pd.Series, named: str | None, trained: str | None) -> str
 def _parts(folder: RunFolder, table: pd.DataFrame) -> pd.DataFrame:
     """None, if the rows of the predictions have been changed by hand."""
     parts = read_table(folder, PARTS, "subject") if folder.has(PARTS) else table[["subject"]]
-    return (parts if parts["subject"].equals(table["subject"]) else table[["subject"]]).drop(columns="subject")
+    return (parts if list(parts["subject"]) == list(table["subject"]) else table[["subject"]]).drop(columns="subject")

@@ -44,6 +44,12 @@ def test_the_interval_covers_the_truth_in_a_small_old_group_of_a_few_sites(peopl
     assert sum(covered) >= 36
 
 
+def test_a_group_too_small_to_compare_costs_the_others_no_covariate(people):
+    table = labelled(people(), 0.4)
+    stray = table[:2].assign(subject=["x", "y"], group="phantom", site=None)
+    assert compared(pd.concat([table, stray], ignore_index=True)).groups == compared(table).groups
+
+
 def test_repeat_scans_and_relatives_are_not_more_people(people):
     table = labelled(people(80), 0.5)
     once = compared(table).groups[0]

@@ -47,6 +47,35 @@ def test_another_column_equals_the_regression_by_hand(edited, study):
     assert (path / "iq.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("saved", [{"na_rep": "NA", "quoting": 2}, {"sep": ";", "decimal": ",", "encoding": "utf-16"}])
+def test_a_table_that_r_or_a_spreadsheet_saved_gives_the_same_result(study, tmp_path, saved):
+    table = study.predictions.assign(family=None, score=np.arange(240) % 12 / 2 - 1)
+    table.loc[::7, "sex"] = table.loc[::11, "mean_fd"] = table.loc[::13, "age"] = np.nan
+    table.to_csv(tmp_path / "saved.csv", **saved)
+    for column, term in (("group", 1), ("score", "score")):
+        result = api.compare(tmp_path / "saved.csv", with_=column, figure=False)
+        by_hand = smf.ols(result.formula, table).fit().params
+        assert result.groups[0].difference == pytest.approx(by_hand.iloc[term] if term == 1 else by_hand[term])
+
+
+@pytest.mark.parametrize("code", [-9, 99])
+def test_a_code_for_a_missing_score_is_no_score(edited, code):
+    score = np.where(np.arange(240) % 5, np.arange(240) % 23, np.nan)
+    blank, coded = (
+        api.compare(edited(family=None, ados=each), with_="ados", figure=False).groups[0]
+        for each in (score, np.nan_to_num(score, nan=code))
+    )
+    assert (coded.n, coded.difference) == (blank.n, blank.difference)
+
+
+def test_subgroups_are_compared_and_the_formula_runs_on_their_codes(edited, study):
+    codes = (study.predictions["group"] != "control").astype(int)
+    path = edited(family=None, **{"class": codes})
+    result = api.compare(path, with_="class", controls="0", figure=False)
+    by_hand = smf.ols(result.formula, api.Run(path).predictions).fit().params.iloc[1]
+    assert result.groups[0].difference == pytest.approx(by_hand) == pytest.approx(10, abs=1)
+
+
 def test_a_table_from_predict_is_compared_and_carries_other_columns(study, invented, tmp_path):
     cohort = invented(60, seed=1)
     scans = cohort.scans.assign(mood=-np.arange(60) / 2, code="007", gap="wide", note="=1+1")
@@ -66,7 +95,10 @@ def test_a_table_from_predict_is_compared_and_carries_other_columns(study, inven
         ({"group": "control"}, {}, "has only: control"),
         ({"site": lambda table: table["group"]}, {}, "cannot be told apart"),
         ({"score": ["<5", *range(239)]}, {"with_": "score"}, "but also <5"),
-        ({"gap": "many"}, {}, "is damaged"),
+        ({"gap": "many"}, {}, "line 2: expected a number for `gap`"),
+        ({"mean_fd": "high"}, {}, "expected a number for `mean_fd`"),
+        ({"age": np.inf}, {}, "expected a number for `age`"),
+        ({"income": ["950", "1,200", "31,500"] * 80}, {"with_": "income"}, "thousands or decimals"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(edited, columns, options, message):
