@@ -51,11 +51,11 @@ def _load(path: Path, settings: CohortSettings, require_age: bool) -> Cohort:
     log = Log()
 
     table, paired = _find_scans(path, folder, settings, require_age, log)
-    scans = take_sessions_from_ids(paired.scans, settings, require_age, log)
-    scans = screen(scans, settings, require_age, log)
+    rows = take_sessions_from_ids(paired.scans, settings, require_age, log)
+    scans = screen(rows, settings, require_age, log)
     _check_enough(path, scans, 1, log)
     refuse_one_age_for_visits(
-        scans, lambda scan: folder.visit_date(table or path, scan.subject, scan.session), settings, log
+        scans, rows, lambda scan: folder.visit_date(table or path, scan.subject, scan.session), settings, log
     )
     labels = settings.regions or folder.label_table(paired.atlas, paired.only_atlas)
     read = read_connectivity(scans, labels, settings, log)

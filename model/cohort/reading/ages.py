@@ -23,7 +23,11 @@ _UNIT = "|".join(_UNITS.values())
 
 _SCAN = "(?:rs)?f?mri|mr|scan(?:ning)?|imaging|visit|session|acq(?:uisition)?"
 _START = "first|baseline|bl|enroll?ment|recruitment|screening|consent"
-_AGE = re.compile(rf"(?:{_SCAN}|{_START}|interview|current)?age(?:at|in|of|time|x|{_SCAN}|{_START}|{_UNIT})*")
+_FILLER = r"at|in|of|the|time|x|(?<=age)on|date|rest(?:ingstate)?|(?<=imaging)assessment"
+_AGE = re.compile(
+    rf"(?:{_SCAN}|{_START}|interview|current)?age(?:{_FILLER}|{_SCAN}|{_START}|{_UNIT})*"
+    r"|agewhenattendedassessmentcentre(?:instance\d)?"  # UK Biobank's
+)
 _VISIT = (
     r"ses-[a-z0-9]+|(?:ses|session|wave|visit|timepoint|time|tp|[wvt])?[_ .-]?\d+"
     r"|baseline|bl|follow.?up\d*|fu\d*|pre|post|(?:re)?test"
@@ -68,7 +72,10 @@ def find_ages(path: Path, header: list[str], named: str | None, years: Callable[
         return AgeColumns(None if own else plain, own)
 
     places = [place for place, cell in enumerate(header) if _AGE.fullmatch(heading(cell))]
-    current = [place for place in places if not re.search(_START, heading(header[place]))]
+    for stem, visits in families.items():  # a lone `age_scan1` is no square of `age`, but its rival
+        if places and len(visits) == 1 and _AGE.fullmatch(stem) and re.search("mr|scan", stem):
+            places += [place for visit, place in visits.items() if visit.isdigit()]
+    current = [place for place in places if not is_at_start(header[place])]
     stems = [stem for stem, visits in families.items() if _AGE.fullmatch(stem) and _are_visits(visits, places)]
     stems = [stem for stem in stems if re.search(_SCAN, stem)] or stems
     if len(stems) > 1:
@@ -76,6 +83,11 @@ def find_ages(path: Path, header: list[str], named: str | None, years: Callable[
     of_visits = families[stems[0]] if stems else {}
     places = current or [place for place in places if place not in of_visits.values()]
     return AgeColumns(_among_rivals(path, header, places, years) if places else None, of_visits)
+
+
+def is_at_start(column: str) -> bool:
+    """Whether the heading says that these are the ages at which people joined the study."""
+    return bool(_AGE.fullmatch(heading(column)) and re.search(_START, heading(column)))
 
 
 def has_ages(header: list[str], settings: CohortSettings) -> bool:
@@ -193,11 +205,17 @@ def refuse_impossible_ages(scans: list[Scan]) -> None:
 
 
 def refuse_one_age_for_visits(
-    scans: list[Scan], dates: Callable[[Scan], str | None], settings: CohortSettings, log: Log
+    scans: list[Scan], rows: list[Scan], dates: Callable[[Scan], str | None], settings: CohortSettings, log: Log
 ) -> None:
-    """One age is right for a retest, and wrong for visits years apart. `dates` finds a scan's date in BIDS's tables."""
+    """One age is right for a retest, and wrong for visits years apart. `dates` finds a scan's date in BIDS's tables.
+
+    Of the table's `rows`, an earlier one with no file also shows that a scan has the age at baseline, as in ADNI.
+    """
+    if not settings.one_age:
+        _refuse_age_at_start(scans)
     people: dict[str, list[Scan]] = defaultdict(list)
-    for scan in scans:
+    scanned = {scan.subject for scan in scans}
+    for scan in [*scans, *(row for row in rows if not row.runs and row.subject in scanned)]:
         if age_of(scan) is not None:
             people[scan.subject].append(scan)
     repeated = [own for own in people.values() if len(own) > 1]
@@ -215,7 +233,7 @@ def refuse_one_age_for_visits(
                 f"{own[0].subject} ({some(scan.session or 'no session' for scan in own)}). Give each visit's age in "
                 "sessions.tsv or in a row of its own, or pass --one-age if the visits were close together."
             )
-    if sessions := [own[0].subject for own in shared if len({scan.session for scan in own}) > 1]:
+    if sessions := [own[0].subject for own in shared if len({scan.session for scan in own if scan.runs}) > 1]:
         log.note(
             f"{len(sessions)} people have one age for several sessions, which are taken as retests. "
             "If the visits were far apart, give their ages in sessions.tsv or a `session` column.",
@@ -223,12 +241,24 @@ def refuse_one_age_for_visits(
         )
 
 
+def _refuse_age_at_start(scans: list[Scan]) -> None:
+    for scan in scans:
+        if "age_at_start" in scan.cells and session_key(scan.session) != "1":
+            clocks = dict(_clocks(scan, None))
+            if clocks.get("since", clocks.get("name", 0)) >= 1:
+                raise InputError(
+                    f"{scan.place}: {scan.cells['age_at_start']} is the age at baseline, and the scan of {scan.name} "
+                    "seems a year or more later. Give the age at each scan, or pass --one-age if they were close."
+                )
+
+
 def _years_apart(own: list[Scan], dates: Callable[[Scan], str | None]) -> float:
-    """By the best clock that two of the scans have: a date, a time since baseline, or the session's name."""
+    """To the last scan, by the best clock that two rows have: a date, a time since baseline, or the session's name."""
     clocks = [dict(_clocks(scan, dates(scan))) for scan in own]
     for clock in ("date", "since", "name"):
         if len(times := [one[clock] for one in clocks if clock in one]) > 1:
-            return max(times) - min(times)
+            scanned = (one[clock] for one, scan in zip(clocks, own, strict=True) if clock in one and scan.runs)
+            return max(scanned, default=min(times)) - min(times)
     return 0
 
 

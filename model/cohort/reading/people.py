@@ -27,11 +27,17 @@ _SPLITS = {
 }
 _SEXES = {"f": "F", "female": "F", "woman": "F", "w": "F", "m": "M", "male": "M", "man": "M"}
 _VISIT_ENDING = re.compile(
-    r"(.+?)(?:[-_ ./]|(?<=\d))(v\d\d?|w\d|(?:run|scan|rest|mri?|time|year|month)[-_]?\d\d?|mr_d\d+|d\d{4}"
-    r"|baseline|bl|follow[-_]?up\d*|fu\d*|pre|post|(?:re)?test|rescan|repeat)",
+    r"(?P<person>.+?)(?:[-_ ./]|(?<=\d))"
+    r"(?P<visit>v\d\d?(?:_mr)?|w\d|(?:run|scan|rest|mri?|time|year|month)[-_]?\d\d?|mr_d\d+"
+    r"|d\d{4}|baseline|bl|follow[-_]?up\d*|fu\d*|pre|post|(?:re)?test|rescan|repeat"
+    # After a number and a separator only: a time, a date, or the number of an image in ADNI.
+    r"|(?<=\d[-_ ./])(?:\d\d?(?:m|mos?|months?|y|yrs?|years?|wks?|weeks?)|(?:19|20)\d\d[01]\d[0-3]\d|i\d{5,}))",
     re.IGNORECASE,
 )
-_UNCLEAR_ENDING = re.compile(r"(.*\d.*?)(?:[-_ ./]|(?<=\d)(?=[a-z]))(\d\d?|[a-z]\d{0,2})", re.IGNORECASE)
+_UNCLEAR_ENDING = re.compile(r"(?P<person>.*\d.*?)(?:[-_ ./]|(?<=\d)(?=[a-z]))(?P<visit>\d\d?|[a-z]\d{0,2})", re.I)
+_UNCLEAR_START = re.compile(
+    r"(?P<visit>[vtw]\d|pre|post|baseline|bl|follow[-_]?up\d*|fu\d*|(?:re)?test)[-_ ./](?P<person>.*\d.*)", re.I
+)
 _OWN_IDS = "Correct it, or give different people different ids."
 
 
@@ -122,8 +128,9 @@ def take_sessions_from_ids(scans: list[Scan], settings: CohortSettings, training
     if not settings.session_in_id and 12 * len({person for person, _ in parts.values()}) < len(parts):
         parts = {}  # a few sites and their numbered scans
     parts = parts or _shared_stems(names, _VISIT_ENDING, settings)
-    if not parts and (parts := _shared_stems(names, _UNCLEAR_ENDING, settings)) and not settings.session_in_id:
-        return _tie_or_refuse(scans, parts, log) if training else scans
+    for form in (_UNCLEAR_START, _UNCLEAR_ENDING):
+        if not parts and (parts := _shared_stems(names, form, settings)) and not settings.session_in_id:
+            return _tie_or_refuse(scans, parts, log) if training else scans
     if not parts:
         return scans
     log.note(f"{len(parts)} ids hold a session or a run, which was taken out of them.", parts)
@@ -142,7 +149,7 @@ def _shared_stems(
 ) -> dict[str, tuple[str, str | None]]:
     """The ids that are a person and an ending, if some share their person, and few do so, unlike a site's ids."""
     parts: dict[str, tuple[str, str | None]] = {
-        name: (found[1], found[2]) for name in names if (found := form.fullmatch(name))
+        name: (found["person"], found["visit"]) for name in names if (found := form.fullmatch(name))
     }
     people = {subject_key(parts.get(name, (name,))[0]) for name in names}
     shared = len(people) < len(names) <= 6 * len(people)
@@ -171,13 +178,13 @@ def _tie_or_refuse(scans: list[Scan], parts: dict[str, tuple[str, str | None]], 
     own = next(iter(stems.values()))
     if differ("split") or (max(spans) > 0 and not differ("sex")):
         raise InputError(
-            f"{own[0].place}: {some(dict.fromkeys(scan.subject for scan in own), 3)} differ only in their ending, and "
-            "may be one person's visits. If so, pass --session-in-id. If they are relatives, add a `family` column. "
-            "Otherwise pass --no-session-in-id."
+            f"{own[0].place}: {some(dict.fromkeys(scan.subject for scan in own), 3)} differ only in their ending or "
+            "start, and may be one person's visits. If so, pass --session-in-id. If they are relatives, add a "
+            "`family` column. Otherwise pass --no-session-in-id."
         )
     log.note(
-        f"{len(stems)} sets of ids differ only in their ending, as those of retests or relatives do. Each set is kept "
-        "in one split. --session-in-id makes one person of it, and --no-session-in-id strangers.",
+        f"{len(stems)} sets of ids differ only in their ending or start, as those of retests or relatives do. Each set "
+        "is kept in one split. --session-in-id makes one person of it, and --no-session-in-id strangers.",
         [scan.subject for scan in own],
     )
     family = {scan.subject: f"like {stem}" for stem, own in stems.items() for scan in own}

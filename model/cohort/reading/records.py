@@ -41,7 +41,8 @@ class Run:
 class Scan:
     """A row of the scan table, with its cells as written but under our column names.
 
-    Empty cells are left out, but for the age, which is in years. `age_unit` is there if the unit was stated.
+    Empty cells are left out, but for the age, which is in years. `age_unit` is there if the unit was stated, and
+    `age_at_start` names the column if it is the age at baseline.
     """
 
     cells: Mapping[str, str]

@@ -41,6 +41,18 @@ ALIASES = {
     "split": "split partition",
     "file": "file filename filepath path",
 }
+# Looser names, for a table with none of the above.
+_ALSO = {
+    "sex": r"(pt|biological|assigned)?(sex|gender)((assigned)?atbirth|mf|fm|code)?|mf",
+    "site": r"(study|scanner|scanning|acquisition|mri|recruitment|collection)site|site(num|number|no|code)",
+    "mean_fd": r"(mean|avg|average)?(fd|framewisedisplacement)(mean|avg|power|jenkinson|rest|mm)*",
+    "group": r"(primary|clinical|main|current)(diagnosis|dx)|(diagnosis|dx)(group|code|status|category|label)",
+    "family": r"(family|fam|household|pedigree|sibship)(id|code|no|num|number)|pedigree",
+}
+_TELLS_PATIENTS = re.compile(
+    r"diag|dx|diagnosis|(is)?(patient|case|control)|(disease|patient|case|clinical)(status|group)|disease"
+    r"|(participant|subject|study)group"
+)
 
 
 class Table(NamedTuple):
@@ -79,10 +91,11 @@ def read_scan_table(
 
 def _at_visits(person: Scan, visits: list[Scan]) -> list[Scan]:
     """A visit's cells win, and so does its empty age, which must not fall back on the person's first age."""
+    dated = {name: cell for name, cell in person.cells.items() if name != "age_at_start"}
     merged = [
         replace(
             visit,
-            cells={**person.cells, **visit.cells, "subject": person.subject},
+            cells={**(dated if "age" in visit.cells else person.cells), **visit.cells, "subject": person.subject},
             other={**person.other, **visit.other},
             visit_ages={} if "age" in visit.cells else person.visit_ages,
         )
@@ -135,6 +148,7 @@ def _read(path: Path, key: str, sidecar: dict[str, Any], settings: CohortSetting
     owner = re.match(r"(sub-[^_]+)_sessions", path.name)
     used = {*found.values(), *age.places}
     others = {name: at for at, name in enumerate(header) if name and at not in used and name not in (*ALIASES, "age")}
+    at_start = age.plain is not None and not age.of_visits and ages.is_at_start(header[age.plain])
     scans = []
     for line, cells in rows:
         place = f"{path}, line {line}"
@@ -147,6 +161,8 @@ def _read(path: Path, key: str, sidecar: dict[str, Any], settings: CohortSetting
             raise InputError(f"{place}: expected a subject id, and found none. Fill it in, or delete the row.")
         if stated:
             known["age_unit"] = "years"
+        if at_start:
+            known["age_at_start"] = names["age"]
         if age.places:
             known["age"] = "" if age.plain is None else ages.in_years(cells[age.plain], unit(age.plain))
         other = {name: "" if is_empty(cells[at]) else cells[at] for name, at in others.items()}
@@ -226,6 +242,8 @@ def _find_columns(path: Path, header: list[str], rows: list[Row], settings: Coho
     for ours, aliases in ALIASES.items():
         theirs = settings.columns.get(ours)  # type: ignore[call-overload]
         wanted = [heading(theirs)] if theirs is not None else [one for one in aliases.split() if one not in named]
+        if theirs is None and ours in _ALSO:
+            wanted += [name for name in headings if name not in named and re.fullmatch(_ALSO[ours], name)]
         match = next((name for name in wanted if name and name in headings), None)
         places = [place for place, name in enumerate(headings) if name == match]
         places = [place for place in places if header[place] == theirs] or places
@@ -241,13 +259,14 @@ def _find_columns(path: Path, header: list[str], rows: list[Row], settings: Coho
         return {cell for cell in {row.cells[at].casefold() for row in rows} if not is_empty(cell)}
 
     if "group" not in settings.columns and ("group" not in found or len(values(found["group"])) < 2):
+        free = {at: values(at) for at, name in enumerate(headings) if at not in found.values() and name not in named}
+        few = {at: groups for at, groups in free.items() if 1 < len(groups) <= 12}
         # Whatever its name, a column that has controls and a few other values tells patients from them.
-        for at in sorted(set(range(len(header))) - set(found.values())):
-            groups = values(at)
-            if (
-                headings[at] not in named
-                and len(groups) <= 12
-                and 0 < sum(bool(CONTROLS.fullmatch(one)) for one in groups) < len(groups)
-            ):
-                return found | {"group": at}
+        telling = [
+            at for at, groups in few.items() if 0 < sum(map(bool, map(CONTROLS.fullmatch, groups))) < len(groups)
+        ]
+        telling += [at for at in few if _TELLS_PATIENTS.fullmatch(headings[at])]
+        telling += [at for at in few if headings[at] in ("condition", "status", "class") and "normal" in few[at]]
+        if telling:
+            found["group"] = telling[0]
     return found

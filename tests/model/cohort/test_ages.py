@@ -159,3 +159,28 @@ def test_values_that_cannot_be_ages(study, values, message):
 def test_young_children_are_let_through(study):
     assert len(study.plain(age=[9, 10] * 10).load()) == len(study.plain(age=np.linspace(0.1, 2, 20)).load()) == 20
     assert len(study.plain(age=[2, 3] * 10).load(age_unit="years")) == 20
+
+
+@pytest.mark.parametrize(
+    ("name", "rival"),
+    [
+        ("age_scan1", "age"),
+        ("Age at the time of scanning", "age"),
+        ("age_on_scan_date", "age"),
+        ("Age when attended assessment centre | Instance 2", "Age at recruitment"),
+    ],
+)
+def test_wordier_names_for_the_age_at_the_scan(study, name, rival):
+    study.plain().rows(subject=study.ids, **{rival: study.ages - 3, name: study.ages})
+    study.loads_right()
+
+
+def test_the_age_at_baseline_is_not_that_of_a_later_scan(study):
+    study.files("{}_ses-m48.npy", np.save)
+    study.rows(subject=study.ids * 2, visit=["bl"] * 20 + ["m48"] * 20, age=[*study.ages] * 2)
+    study.refuses("one age for visits")
+    study.rows(subject=study.ids * 2, visit=["m60"] * 20 + ["m48"] * 20, age=[*study.ages] * 2)
+    assert not any("retests" in note for note in study.loads_right().notes)
+    study.rows(subject=study.ids, visit="m48", age_baseline=study.ages)
+    study.refuses("age_baseline is the age at baseline")
+    study.loads_right(one_age=True)

@@ -186,3 +186,40 @@ def test_a_code_for_no_family_and_other_spellings_of_a_site(study):
         .scans
     )
     assert (len(set(linked(scans))), scans["site"].nunique()) == (19, 1)
+
+
+@pytest.mark.parametrize(
+    ("visits", "unclear"),
+    [
+        (("P{}-BL", "P{}-2YR"), False),
+        (("P{}_20100215", "P{}_20120301"), False),
+        (("HCA6{}_V1_MR", "HCA6{}_V2_MR"), False),
+        (("002_S_{}_I12345", "002_S_{}_I23456"), False),
+        (("pre_{}", "post_{}"), True),
+        (("T1_{}", "T2_{}"), True),
+    ],
+)
+def test_times_dates_and_prefixes_in_ids_do_not_make_two_people(study, visits, unclear):
+    ids = [visit.format(each) for visit in visits for each in study.ids]
+    study.plain(np.concatenate([study.r, study.later])).rows(subject=ids, age=[*study.ages, *study.ages + 2])
+    if unclear:
+        study.refuses("--session-in-id")
+    assert list(study.load(session_in_id=unclear or None).subjects) == [*range(20)] * 2
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "values"),
+    [
+        ("group", "is_patient", ("0", "1")),
+        ("group", "primary_diagnosis", ("none", "ADHD")),
+        ("group", "Status", ("NC", "AD")),
+        ("group", "Condition", ("Normal", "Schizophrenia")),
+        ("site", "Study Site", ("a", "b")),
+        ("sex", "PTGENDER", ("F", "M")),
+        ("family", "family_code", ("a", "b")),
+        ("mean_fd", "FD_Power", (0.1, 0.2)),
+    ],
+)
+def test_looser_names_for_our_columns(study, ours, theirs, values):
+    scans = study.plain(**{theirs: values * 10}, case=study.ids, vision=["normal", "corrected"] * 10).load().scans
+    assert list(scans) == ["subject", "age", ours, "case", "vision"] and tuple(scans[ours][:2]) == values
