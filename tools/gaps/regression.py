@@ -12,6 +12,7 @@ from model.cohort.splits import linked
 from tools.gaps.least_squares import by_size, left_out_shifts
 
 MOST_FAMILIES = 1000  # on which the variances are estimated, which is slow; all are used for the coefficients
+LARGEST_VARIANCE = 1000  # of an intercept, over that of a scan
 
 
 class Coefficients(NamedTuple):
@@ -76,6 +77,11 @@ def _variances(outcome: np.ndarray, design: np.ndarray, units: np.ndarray, peopl
     model = MixedLM(outcome / max(outcome.std(), 1e-9), design, units, np.ones((len(units), 1)), nested)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a variance of zero is warned of, and the errors hold whatever the variances
-        fit = model.fit(method="powell")
-    family, person = np.nan_to_num(np.array([fit.cov_re[0, 0], fit.vcomp.sum()]) / fit.scale).clip(0, 1000)
+        try:
+            fit = model.fit(method="powell")
+            ratios = np.array([fit.cov_re[0, 0], fit.vcomp.sum()]) / fit.scale
+        except np.linalg.LinAlgError:
+            ratios = np.full(2, np.nan)
+    # The fit fails where a person's scans are all the same, and so have no variance.
+    family, person = np.nan_to_num(ratios, nan=LARGEST_VARIANCE).clip(0, LARGEST_VARIANCE)
     return family, person

@@ -35,9 +35,11 @@ def compare_run(path: Path, column: str = "group", controls: str | None = None) 
     """`path` is a run, a set of folds, or a table that `predict` wrote."""
     folder, settings = RunFolder(path), None if path.is_file() else _settings(RunFolder(path))
     table, column = _read(path / PREDICTIONS if settings else path, column)
+    if table["gap"].isna().all():
+        raise InputError(f"{path}: no scan has a gap. That needs an age, and a person who did not train the model.")
     table[column], coded = _values(table[column])
     trained = settings.split.controls if settings and column == "group" else None
-    question = Question.of(table, column, _reference(table[column], controls, trained))
+    question = Question.of(table, column, _reference(table[column][table["gap"].notna()], controls, trained))
     result = compare_gaps(question, _parts(folder, table) if settings else table[[]])
 
     notes = [*coded, *result.notes]

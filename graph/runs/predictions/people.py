@@ -13,7 +13,8 @@ from graph.runs.predictions.table import Ages
 from model.cohort.cohort import Cohort
 from model.cohort.duplicates import recognise, signatures
 from model.cohort.ids import subject_key
-from model.errors import some
+from model.cohort.reading.people import LONGEST_STUDY
+from model.errors import InputError, some
 from tools.gaps.norm import FEWEST_AT_A_LEVEL, corrected, covariates
 
 SEEN = ("train", "discovery", "validation")  # validation chose the refined model
@@ -40,6 +41,7 @@ def place_scans(folder: RunFolder, cohort: Cohort, ages: Ages, other_study: bool
     found = own["subject"].reindex(rows).set_axis(scans.index).groupby(given["subject"]).transform("first")
     subjects = found.fillna(given["subject"])
     people = own.drop_duplicates("subject").set_index("subject").reindex(subjects).set_axis(scans.index)
+    _refuse_namesakes(scans[found.isna()], people[found.isna()])
     places = subjects.map({subject_key(row.subject): row.split for row in read_split(folder).itertuples()})
     places = places.mask(people["split"] == "train", "train")  # a correction may have been fitted to `discovery`
     seen = {*given["family"][places.isin(SEEN)].dropna(), *own["family"][own["split"].isin(SEEN)].dropna()}
@@ -52,6 +54,16 @@ def place_scans(folder: RunFolder, cohort: Cohort, ages: Ages, other_study: bool
             "renamed": subjects != given["subject"],
         }
     )
+
+
+def _refuse_namesakes(scans: pd.DataFrame, known: pd.DataFrame) -> None:
+    """Two studies both have a `sub-01`. `known` has, for each scan, the run's row of the same id, or an empty one."""
+    other_sex = scans["sex"].isin(["f", "m"]) & (known["sex"] == scans["sex"].map({"f": "m", "m": "f"}))
+    if len(others := scans["subject"][other_sex | ((scans["age"] - known["age"]).abs() > LONGEST_STUDY)]):
+        raise InputError(
+            f"The run has people with these ids, but of another sex or a far other age: {some(others.unique(), 5)}. "
+            "If the ids match only by chance, pass --other-study. Otherwise correct the scan table."
+        )
 
 
 def keyed(table: pd.DataFrame, prefix: str = "") -> pd.DataFrame:

@@ -58,6 +58,13 @@ def test_repeat_scans_and_relatives_are_not_more_people(people):
         assert (effect.low, effect.high) == pytest.approx((once.low, once.high), abs=0.02)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_one_scan_that_is_listed_twice_changes_nothing(people, seed):
+    table = labelled(people(60, seed), 0.5)
+    (again,) = compared(pd.concat([table, table[:1]], ignore_index=True)).groups
+    assert again.difference == pytest.approx(compared(table).groups[0].difference, abs=0.01)
+
+
 def test_visits_equal_a_mixed_model_and_show_who_changes_faster(people):
     table = twice(labelled(people(120), 0.5))[:-40]
     table.loc[(table.index >= 120) & (table["group"] == "ill"), "gap"] += 2

@@ -96,6 +96,7 @@ def test_a_table_from_predict_is_compared_and_carries_other_columns(study, inven
         ({"site": lambda table: table["group"]}, {}, "cannot be told apart"),
         ({"score": ["<5", *range(239)]}, {"with_": "score"}, "but also <5"),
         ({"gap": "many"}, {}, "line 2: expected a number for `gap`"),
+        ({"gap": np.nan}, {}, "no scan has a gap"),
         ({"mean_fd": "high"}, {}, "expected a number for `mean_fd`"),
         ({"age": np.inf}, {}, "expected a number for `age`"),
         ({"income": ["950", "1,200", "31,500"] * 80}, {"with_": "income"}, "thousands or decimals"),

@@ -56,7 +56,17 @@ def test_another_studys_site_is_calibrated_from_its_own_controls(study, invented
     unnamed = api.predict(study, replace(cohort, scans=cohort.scans.drop(columns="group")), other_study=True)
     assert set(unnamed.table["adjusted_for"]) == {"age sex mean_fd"} and "--controls all" in " ".join(unnamed.notes)
     with pytest.raises(InputError, match="--controls one of"):
-        api.predict(study, cohort, controls="nobody")
+        api.predict(study, cohort, other_study=True, controls="nobody")
+
+
+@pytest.mark.parametrize("differs", ["sex", "age"])
+def test_strangers_with_the_runs_ids_are_refused(study, invented, differs):
+    scans = invented().scans[:8]
+    other = {"sex": scans["sex"].map({"F": "M", "M": "F"}), "age": scans["age"] + 26}
+    retests = replace(invented(8, seed=1), scans=scans)
+    assert "new" not in set(api.predict(study, retests).table["split"])
+    with pytest.raises(InputError, match="--other-study"):
+        api.predict(study, replace(retests, scans=scans.assign(**{differs: other[differs]})))
 
 
 def test_a_known_sites_gaps_do_not_depend_on_the_batch(study, invented):
