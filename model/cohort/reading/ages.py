@@ -139,7 +139,7 @@ def refuse_other_measure(path: Path, header: list[str], column: str, settings: C
 
 def unit_in(text: str) -> str | None:
     """The unit in `months`, `[y]`, `Age (wks)` or `Age in months at the interview`; None if it names two."""
-    text = text.casefold().strip()
+    text = "" if re.search("divided|365", text) else text.casefold().strip()  # how it was computed, from another unit
     words = re.findall(rf"(?:^|\bin |[(\[,:] ?)({_UNIT})(?:$|[)\]]|(?<=\w\w)\b)", text)
     words += re.findall(r"(?<!\d )\b(?:years|months|weeks|days)\b", text) if words else []
     units = {unit for unit, forms in _UNITS.items() for word in words if re.fullmatch(forms, word)}

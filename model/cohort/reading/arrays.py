@@ -35,6 +35,8 @@ _LABELS = {"labels", "names", "regions", "rois", "regionnames", "roinames", "reg
 ID_LIST = re.compile(
     r"(src)?(sub|subj|subject|participant|patient)s?(ids?|keys?|lists?|names?|order)?|[esp]?ids?(list)?"
 )
+_PLACE = re.compile(r"(matrix|array|stack)(index|idx|row)|idx|row|position")  # of a scan, in its array
+_NAMED_ORDER = re.compile(r"(sub|subj|subject|participant|scan|matrix|matrices|connectome|fc)s?(order|index|ids)")
 _DATA = {"matrices", "matrix", "connectivity", "connectomes", "connectome", "fc", "corr", "correlation"}
 
 
@@ -57,10 +59,15 @@ def read_stored(path: Path, settings: CohortSettings) -> Stored:
             return _cifti(path, stream)
         if kind == ".npy":
             return Stored(_real(path, _npy(path, stream, mapped=path.suffix.lower() == ".npy")))
-        variables = _npz(path, stream) if kind == ".npz" else _matlab(path, stream)
+        variables = _binary(path, stream)
     if "Z" in variables and "names" in variables and settings.variable in (None, "Z"):
         return _conn(path, variables, settings.atlas)
     return _choose(path, variables, settings.variable)
+
+
+def _binary(path: Path, stream: IO[bytes]) -> Any:
+    kind = extension(path)
+    return _npy(path, stream) if kind == ".npy" else _npz(path, stream) if kind == ".npz" else _matlab(path, stream)
 
 
 def _npy(path: Path, stream: IO[bytes], mapped: bool = False) -> np.ndarray:
@@ -162,20 +169,22 @@ def _list_of_ids(value: Any) -> Labels | None:
 
 
 def read_ids(path: Path, sessions: Set[str]) -> dict[str, Labels]:
-    """The columns of a file that lists scans and says nothing else, by their headings or the file's name.
+    """The columns of a file that lists scans, by their headings or the file's name.
 
-    Empty for any other file. `sessions` are the headings that a second column may have.
+    A table that says more has an order of its own, unless it is named as a list, and gives nothing.
+    `sessions` are the headings that a second column may have.
     """
     name = path.name.partition(".")[0]
     try:
-        if extension(path) == ".npy":
+        if (kind := extension(path)) in (*BINARY, ".json"):
             with readable_as(path, "a list"), open_bytes(path) as stream:
-                ids = _list_of_ids(_npy(path, stream))
-            return {name: ids} if ids else {}
-        if extension(path) == ".json":
-            with readable_as(path, "a list"):
-                ids = _list_of_ids(json.loads(read_text(path)))
-            return {name: ids} if ids else {}
+                held: Any = json.loads(read_text(path)) if kind == ".json" else _binary(path, stream)
+                if not isinstance(held, dict):
+                    return {name: ids} if (ids := _list_of_ids(held)) else {}
+                if len(held) == 1 and ID_LIST.fullmatch(heading(name)):
+                    held = dict.fromkeys([name], *held.values())
+                keys = [key for key in held if ID_LIST.fullmatch(heading(key)) or key in sessions]
+                return {key: ids for key in keys if (ids := _list_of_ids(held[key]))}
         rows = [row.cells for row in read_sheets(path)[0] if not row.cells[0].startswith("#")]
     except InputError:
         if ID_LIST.fullmatch(heading(name)):
@@ -183,13 +192,20 @@ def read_ids(path: Path, sessions: Set[str]) -> dict[str, Labels]:
         return {}
     if len(rows) == 1:
         return {name: tuple(rows[0] if len(rows[0]) > 1 else rows[0][0].split())}
-    columns = {}
+    columns, says_order = {}, bool(_NAMED_ORDER.fullmatch(heading(name)))
+    for top, *cells in list(zip(*rows, strict=False)):
+        if _PLACE.fullmatch(heading(top)) and all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells):
+            rows[1:] = [row for _, row in sorted(zip(map(int, cells), rows[1:], strict=True))]
+            says_order |= len(rows[0]) <= 3
+            break
     for top, *cells in zip(*rows, strict=False):
         if ID_LIST.fullmatch(heading(top)) or heading(top) in sessions:
             columns[top] = tuple(cells)
         elif len(rows[0]) == 1 or (len(rows[0]) == 2 and not rows[0][0] and top):  # pandas and R add a counter
-            columns |= {name: (top, *cells), f"{name}s": tuple(cells)}  # the top may be a heading
-        elif top:
+            columns[name] = (top, *cells)
+            if re.fullmatch(r"\D*|0|(v|x|var|col|column)[01]", heading(top)):  # it may be a heading
+                columns[f"{name}s"] = tuple(cells)
+        elif top and not says_order:
             return {}
     return columns
 

@@ -16,7 +16,7 @@ _TABLES = (".csv", ".tsv", ".txt", *EXCEL)
 _SKIPPED = {"figures", "log", "logs", "anat", "dwi", "fmap", "code", "nipype", "work", "__MACOSX"}
 _SCAN_TABLES = (r"scans\.", r"participants\.", r"(subjects|metadata|covariates)\.|.*(pheno|demograph|participants)")
 _LABEL_TABLES = (r"regions\.", r"(labels|rois|atlas|parcels)\.|.*(labels|(region|roi)_?names)")
-_NOT_IDS = re.compile(r"region|roi|parcel|atlas|dseg|^age|train|test|valid|fold|split|exclu|sorted|shuffl", re.I)
+_NOT_IDS = re.compile(r"region|roi|parcel|atlas|dseg|^age|train|test|fold|split|exclu|sorted|shuffl", re.I)
 _NOT_A_SCAN = re.compile(r"readme|_dseg\.|_sessions\.|_scans\.|coord|xyz|region_?names|roi_?names|labels", re.I)
 
 
@@ -93,7 +93,9 @@ class Folder:
         """The small files in the folder itself that could be a list of ids."""
         skipped = {path.resolve() for path in known if path}
         kinds = (".txt", ".csv", ".tsv", ".npy", ".json", ".1d", ".lst", ".list")
-        paths = [path for path in sorted(self.root.iterdir()) if extension(path) in kinds and path.is_file()]
+        paths = [path for path in sorted(self.root.iterdir()) if path.is_file()]
+        named = ("", *BINARY, *EXCEL)  # only these need the name of a list
+        paths = [path for path in paths if extension(path) in kinds or (path.suffix in named and _lists_ids(path))]
         paths = [path for path in paths if not path.name.startswith(".") and not _NOT_IDS.search(path.name)]
         paths = [path for path in paths if 0 < path.stat().st_size < 2**24 and path.resolve() not in skipped]
         return sorted(paths, key=lambda path: not _lists_ids(path))[:20]

@@ -38,6 +38,7 @@ _UNCLEAR_ENDING = re.compile(r"(?P<person>.*\d.*?)(?:[-_ ./]|(?<=\d)(?=[a-z]))(?
 _UNCLEAR_START = re.compile(
     r"(?P<visit>[vtw]\d|pre|post|baseline|bl|follow[-_]?up\d*|fu\d*|(?:re)?test)[-_ ./](?P<person>.*\d.*)", re.I
 )
+_NO_FAMILY = re.compile(r"0|-\d+|9{3,}|none|unknown|missing|unrelated", re.IGNORECASE)
 _OWN_IDS = "Correct it, or give different people different ids."
 
 
@@ -45,7 +46,7 @@ def harmonise(scans: list[Scan], training: bool, log: Log) -> list[Scan]:
     """One spelling for each id, sex and split. Refuses a table that contradicts itself."""
     spellings: dict[tuple[str, str], str] = {}
     kin = Counter(family for family, _ in {(scan.cells.get("family"), scan.subject) for scan in scans})
-    no_family = {code for code in ("0", "-1", "-9", "999") if kin[code] > 10}  # as PLINK and HCP write it
+    no_family = {code for code, people in kin.items() if people > 10 and _NO_FAMILY.fullmatch(code or "")}
     result = []
     for scan in scans:
         cells = {column: cell for column, cell in scan.cells.items() if column != "family" or cell not in no_family}

@@ -116,7 +116,7 @@ def _read(path: Path, key: str, sidecar: dict[str, Any], settings: CohortSetting
             )
         cells += [""] * (len(header) - len(cells))
     units = rows.pop(0).cells if is_units_row(rows) or (rows and _describes(rows[0].cells)) else [""] * len(header)
-    found = _find_columns(path, header, rows, settings)
+    found = _find_columns(path, header, rows, sidecar, settings)
 
     @cache
     def unit(at: int) -> str | None:
@@ -234,7 +234,9 @@ def _sidecar(table: Path) -> dict[str, dict[str, Any]]:
     }
 
 
-def _find_columns(path: Path, header: list[str], rows: list[Row], settings: CohortSettings) -> dict[str, int]:
+def _find_columns(
+    path: Path, header: list[str], rows: list[Row], sidecar: dict[str, Any], settings: CohortSettings
+) -> dict[str, int]:
     """Our name for a column -> its place. Ages are found apart."""
     headings = [heading(cell) for cell in header]
     named = {heading(theirs) for theirs in settings.columns.values()}
@@ -256,7 +258,9 @@ def _find_columns(path: Path, header: list[str], rows: list[Row], settings: Coho
             found[ours] = places[0]
 
     def values(at: int) -> set[str]:
-        return {cell for cell in {row.cells[at].casefold() for row in rows} if not is_empty(cell)}
+        levels = sidecar.get(headings[at], {}).get("levels")
+        cells = {cell for cell in {row.cells[at] for row in rows} if not is_empty(cell)}
+        return {str(levels.get(cell, cell) if isinstance(levels, dict) else cell).casefold() for cell in cells}
 
     if "group" not in settings.columns and ("group" not in found or len(values(found["group"])) < 2):
         free = {at: values(at) for at, name in enumerate(headings) if at not in found.values() and name not in named}

@@ -115,7 +115,6 @@ def _along_scans(path: Path, values: np.ndarray, rows: int) -> np.ndarray:
 
 
 def _lists_beside(path: Path, table: Path | None) -> Iterator[tuple[Path, dict[str, Labels]]]:
-    """Files of nothing but ids and sessions. A table with more in it has an order of its own."""
     for one in Folder(path.parent).lists({path, table}):
         if lists := read_ids(one, _SESSIONS):
             yield one, lists
@@ -143,6 +142,11 @@ def _find_ids(
             if whole or (2 * len(keys) > count and _known_share(ids, scans) > (0.9 if numbers else 0)):
                 choices.append(ids)
     if not choices:
+        if named and scans and not _in_table_order(named[0], scans):
+            raise InputError(
+                f"{path}: lists {len(named[0])} ids for {count} scans, in another order than the table's. List each "
+                "scan's id, or move this file if the scans are in the table's order."
+            )
         return None
     ids = max(choices, key=lambda ids: _known_share(ids, scans or []))
     sessions = next((one for name, one in lists.items() if heading(name) in _SESSIONS and len(one) == count), None)
@@ -165,6 +169,12 @@ def _as_in_table(name: str, subjects: set[str]) -> tuple[str, str | None]:
 def _known_share(ids: Labels, scans: list[Scan]) -> float:
     subjects = {subject_key(scan.subject) for scan in scans}
     return sum(subject_key(_as_in_table(name, subjects)[0]) in subjects for name in ids) / len(ids)
+
+
+def _in_table_order(ids: Labels, scans: list[Scan]) -> bool:
+    """Of the people who are in both. A list from before quality control has more."""
+    listed, rows = (dict.fromkeys(map(subject_key, names)) for names in (ids, (scan.subject for scan in scans)))
+    return [key for key in listed if key in rows] == [key for key in rows if key in listed]
 
 
 def _conn_numbers(scans: list[Scan], count: int) -> list[int] | None:

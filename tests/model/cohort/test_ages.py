@@ -184,3 +184,8 @@ def test_the_age_at_baseline_is_not_that_of_a_later_scan(study):
     study.rows(subject=study.ids, visit="m48", age_baseline=study.ages)
     study.refuses("age_baseline is the age at baseline")
     study.loads_right(one_age=True)
+
+
+def test_how_the_age_was_computed_is_not_its_unit(study):
+    study.write("scans.json", '{"age": {"Description": "Time from birth, in days, divided by 365.25"}}')
+    study.plain().loads_right()

@@ -283,3 +283,35 @@ def test_deep_nesting_and_too_little_memory(study, monkeypatch):
     monkeypatch.setattr("distributed.system.memory_limit", lambda: 2**31)
     with pytest.raises(InputError, match=r"need 4\.0 GiB of memory, and there is 2\.0"):
         check_memory("cohort", 2**30)
+
+
+LISTS = {
+    "order.csv": lambda path, ids: pd.DataFrame({"row": range(20), "id": ids}).sort_values("id").to_csv(path),
+    "subject_ids.csv": lambda path, ids: pd.DataFrame({"subject": ids, "site": "a"}).to_csv(path, index=False),
+    "matrices.json": lambda path, ids: path.write_text(json.dumps({"atlas": "mine", "subjects": ids})),
+    "subjects.mat": lambda path, ids: savemat(path, {"subjects": np.array(ids, dtype=object)}),
+    "subject_ids.npz": lambda path, ids: np.savez(path, ids=ids),
+    "subject_list.xlsx": lambda path, ids: pd.DataFrame({"id": ids}).to_excel(path, index=False),
+    "sublist": lambda path, ids: path.write_text("\n".join(ids)),
+    "valid_subjects.txt": lambda path, ids: path.write_text("\n".join(ids)),
+    "ids.csv": lambda path, ids: pd.Series(ids).to_csv(path, index=False),
+}
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_a_list_of_ids_in_any_container_beats_the_tables_order(study, name):
+    LISTS[name](study.folder / name, study.ids[::-1])
+    study.plain(study.r[::-1]).loads_right()
+
+
+def test_a_list_of_another_length_is_harmless_only_in_the_tables_order(study):
+    study.plain().write("subjects.txt", "\n".join([*study.ids, "021"]))
+    study.loads_right()
+    study.write("subjects.txt", "\n".join(study.ids[:0:-1]))
+    study.refuses("lists 19 ids for 20 scans")
+
+
+@pytest.mark.parametrize("name", ["task_order.csv", "participant_list.csv", "sleep_index.csv"])
+def test_another_table_of_the_same_people_orders_nothing(study, name):
+    study.plain().rows(name, subject=study.ids[::-1], order=[1, 2] * 10)
+    study.loads_right()

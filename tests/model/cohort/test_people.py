@@ -223,3 +223,9 @@ def test_times_dates_and_prefixes_in_ids_do_not_make_two_people(study, visits, u
 def test_looser_names_for_our_columns(study, ours, theirs, values):
     scans = study.plain(**{theirs: values * 10}, case=study.ids, vision=["normal", "corrected"] * 10).load().scans
     assert list(scans) == ["subject", "age", ours, "case", "vision"] and tuple(scans[ours][:2]) == values
+
+
+def test_groups_are_found_by_a_sidecars_levels_and_unknown_is_no_family(study):
+    study.write("scans.json", '{"arm": {"Levels": {"0": "control", "1": "patient"}}}')
+    scans = study.plain(arm=[0, 1] * 10, family=["unknown"] * 18 + ["a"] * 2).load().scans
+    assert list(scans["group"][:2]) == ["0", "1"] and len(set(linked(scans))) == 19
