@@ -1,7 +1,7 @@
 """Are the gaps sound? `python -m benchmarks.gaps YEARS AGE AGE RUN [RUN ...]`, for finished runs of one cohort.
 
 YEARS of ageing are added to the test scans, and the two AGEs divide them into three bands. For a set of folds, labels
-are drawn at random in place of that.
+are drawn at random, and the ageing is added to the scans of those drawn.
 """
 
 import sys
@@ -13,6 +13,7 @@ import torch
 from scipy import stats
 
 from graph.runs.folder import RunFolder, weights_file
+from graph.runs.folds import FoldsFolder
 from graph.runs.inputs import read_cohort
 from graph.runs.predictions.files import read_controls, read_predictions
 from tools.gaps.groups import Question, compare_gaps
@@ -37,7 +38,7 @@ def rises(run: RunFolder, years: float) -> pd.DataFrame:
     before, after = (torch.tensor((matrices[test] + each * pattern).clip(-1, 1)).float() for each in (0, years))
     models = {"predicted_age": network, "brain_age": network.straightened()}
     found = {name: (model.predict(after) - model.predict(before)).mean(0).tolist() for name, model in models.items()}
-    return pd.DataFrame(found).assign(age=cohort.ages[test])
+    return pd.DataFrame(found).assign(age=cohort.ages[test]).set_axis(split.index[split == "test"])
 
 
 def held_out(run: RunFolder) -> pd.DataFrame:
@@ -70,8 +71,9 @@ def report_runs(runs: list[RunFolder], years: float, edges: list[float]) -> None
     print(table.assign(mean=table.mean(axis=1)).round(3).to_string())
 
 
-def report_folds(folder: RunFolder) -> None:
-    """The regression is linear, so an interval covers a planted effect as often as it covers zero without one."""
+def report_folds(folder: FoldsFolder, years: float) -> None:
+    """The planted effect is the mean rise in the drawn group's brain age, which differs from scan to scan."""
+    rise = pd.concat(rises(fold, years)["brain_age"] for fold in folder.folds).sort_index()
     table, rng = read_predictions(folder).query("split == 'test'"), np.random.default_rng(0)
     rank, sites = table["age"].rank(pct=True), pd.factorize(table.get("site", table["split"]))[0]
     chances = {
@@ -81,14 +83,21 @@ def report_folds(folder: RunFolder) -> None:
         "youngest fifth": lambda: 0.5 * (rank < 0.2),
     }
     for name, chance in chances.items():
-        rejected = 0
+        rejected = covered = 0
         for _ in range(DRAWS):
             drawn = table.assign(group=np.where(rng.random(len(table)) < chance(), "drawn", "control"))
             rejected += compare_gaps(Question.of(drawn, "group", "control"), drawn[[]]).groups[0].p < 0.05
-        print(folder.path, f"labels {name}: rejected in {rejected / DRAWS:.1%}")
+            planted = rise.where(drawn["group"] == "drawn")
+            aged = drawn.assign(gap=drawn["gap"] + planted.fillna(0))
+            (found,) = compare_gaps(Question.of(aged, "group", "control"), aged[[]]).groups
+            covered += found.low < planted.mean() < found.high
+        print(folder.path, f"labels {name}: rejected in {rejected / DRAWS:.1%}, covered in {covered / DRAWS:.1%}")
 
 
 if __name__ == "__main__":
     years, *edges = map(float, sys.argv[1:4])
     folders = [RunFolder(Path(name)) for name in sys.argv[4:]]
-    report_folds(folders[0]) if folders[0].has("folds.json") else report_runs(folders, years, edges)
+    if folders[0].has("folds.json"):
+        report_folds(FoldsFolder(folders[0].path), years)
+    else:
+        report_runs(folders, years, edges)
