@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor, nn
 
 from graph.settings import Tree, resolve
 from graph.studies.repeat import Repeat, fit_parent
@@ -25,9 +26,20 @@ PLANTED = {"model": LINEAR, "simulation": {"artefact": 1}}
 FOLLOWED = {"model": LINEAR, "simulation": {"artefact": 0, "effect": 2, "interval": 3, "unsteady": 1}}
 MANY = {"model": LINEAR, "simulation": {"artefact": 0, "effect": 1.5, "interval": 5, "unsteady": 1.5, "people": 1000}}
 LEARNT = {
-    "model": {"architecture": "paper", "heads": 1, "width": 8, "max_steps": 200},
+    "model": {"module": "benchmarks.nine_kinds:Bottleneck", "max_steps": 200},
     "simulation": {"artefact": 0, "effect": 4, "interval": 5, "unsteady": 1.2},
 }
+
+
+class Bottleneck(nn.Module):
+    """The simplest predictor that learns a latent vector."""
+
+    def __init__(self, regions: int) -> None:
+        super().__init__()
+        self.body, self.head = nn.Linear(regions**2, 8), nn.Linear(8, 1)
+
+    def forward(self, matrices: Tensor) -> tuple[Tensor, Tensor]:
+        return self.head(latent := self.body(matrices.flatten(1))), latent
 
 
 class Case(NamedTuple):
