@@ -52,7 +52,7 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
         )
         parent, refined = (attributed(models[name].discovery, scans).importance for name in ("parent", "refined"))
     trials = None
-    if run.settings.refine and state.stop_reason != "no_signal":
+    if run.settings.refine and state.history:  # a run without loops has no gate to check
         with run.progress("Trying the gate on revisions with no evidence", None):
             trials = null_trials(run)
     result = run.model(selected).training
