@@ -172,7 +172,7 @@ def _evidence(run: Contents, found: Sequence[Check]) -> Answer:
     listed = [*examples[0][: MOST_LISTED - bool(examples[1])], *examples[1]][:MOST_LISTED]
     notes = []
     if unclear := sum(check.stance == "unclear" for check in found):
-        notes.append(f"On {unclear} more, it is not clear either way.")
+        notes.append(f"On {unclear}{' more' * (unclear < len(found))}, it is not clear either way.")
     if against := sum(check.weighed_against for check in found):
         notes.append(f"On {against} where it agrees, the effect of those connections alone goes the other way.")
     if run.changed:
@@ -180,13 +180,15 @@ def _evidence(run: Contents, found: Sequence[Check]) -> Answer:
             f"It was refined on this evidence; before that, it {_tally(checks(run.unrefined), 'agreed', 'disagreed')}."
         )
     pattern = _pattern_agreement(run)
-    doubt = ", which may be chance" if pattern and pattern.r <= pattern.chance else ""
+    doubt = ", which may be chance" if pattern and listed and pattern.r <= pattern.chance else ""
     lines = [*_pattern(run), *(check_line(check, run) for check in listed), Line(" ".join([*notes, rest]))]
     return Answer(name, question, f"It {_tally(found, 'agrees', 'disagrees')}{doubt}", "unclear", lines)
 
 
 def _tally(found: Sequence[Check], agrees: str, disagrees: str) -> str:
     count = Counter(check.stance for check in found)
+    if not (count["agrees"] or count["disagrees"]):
+        return f"neither clearly {agrees} nor {disagrees} on any point"
     return f"{agrees} on {counted(count['agrees'], 'point')} and {disagrees} on {count['disagrees'] or 'none'}"
 
 
