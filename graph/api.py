@@ -532,7 +532,7 @@ def read(
         truth.check_ids(corpus)
         corpus = [paper for paper in corpus if target or truth.speaks_of(paper)]
     with progress_bar("Reading", len(corpus)) as advance:
-        lines, usage = survey(corpus, settings, lambda count: [advance() for _ in range(count)])
+        lines, usage = survey(corpus, settings, advance)
     if target:
         RunFolder(target.parent).write_bytes(target.name, "".join(json.dumps(line) + "\n" for line in lines).encode())
     found = {line["pmid"]: [Stated(**one) for one in line["findings"]] for line in lines if truth}

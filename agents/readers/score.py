@@ -33,7 +33,7 @@ def score(labels: Mapping[str, Sequence[Stated]], found: Mapping[str, Sequence[S
     labelled = [(pmid, one) for pmid in labels for one in labels[pmid]]
     read = [(pmid, one) for pmid in labels for one in found.get(pmid, ())]
     kinds = {_kind(one) for _, one in labelled}
-    vague = {pmid for pmid, one in read if _kind(one) == "general" not in kinds}
+    vague = {pmid for pmid, one in read if _kind(one) == "general" and "general" not in kinds}
 
     def keys(findings: Iterable[tuple[str, Stated]]) -> set[tuple]:
         return {

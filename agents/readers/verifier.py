@@ -13,7 +13,7 @@ from typing import NamedTuple, get_args
 from agents.readers.llm.chat import Chat
 from agents.readers.llm.forms import BlindAnswer, Extraction, ProposedFinding, StudyForm, Verification, prompt, shown
 from tools.anatomy.vocabulary import TERMS, resolve_term
-from tools.literature.sentences import numbered, sentences
+from tools.literature.sentences import NUMBER_WORDS, numbered, sentences
 from tools.literature.validation import addresses_the_reader
 from tools.records.inquiry import Reading
 from tools.records.knowledge import Finding, Measure, Paper, Shape, StudyScope
@@ -37,11 +37,6 @@ _QUESTIONS: dict[Measure, str] = {
     "age_distance": "how does the dissimilarity of two people's connectivity vary as their age difference grows",
     "interval_distance": "how does the dissimilarity of one person's scans vary as the interval grows",
     "model_agreement": f"how well do the representations of independently trained models agree {_GOOD_OR_POOR}",
-}
-_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {word: number for number, word in enumerate(f"{_UNITS} eighteen nineteen".split(), 1)} | {
-    word: 10 * number for number, word in enumerate(_TENS.split(), 2)
 }
 
 
@@ -198,6 +193,6 @@ def _named(finding: Finding | ProposedFinding) -> str:
 def _numbers(text: str) -> set[float]:
     """In digits, with or without a thousands separator, or in words up to ninety-nine."""
     digits = re.findall(r"\d+(?:\.\d+)?", f"{text} {re.sub(r'(?<=[0-9])[, ](?=[0-9]{3})', '', text)}")
-    words = [_NUMBER_WORDS.get(word, 0) for word in re.findall(r"[a-z]+", text)]
+    words = [NUMBER_WORDS.get(word, 0) for word in re.findall(r"[a-z]+", text)]
     compounds = (tens + unit for tens, unit in zip(words, [*words[1:], 0], strict=True) if tens >= 20 and unit < 10)
     return {*map(float, digits), *filter(None, words), *compounds}

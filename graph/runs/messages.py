@@ -28,13 +28,13 @@ def plain(text: object, style: str = "") -> Text:
 
 
 @contextmanager
-def progress_bar(title: str, total: int | None) -> Iterator[Callable[[], None]]:
+def progress_bar(title: str, total: int | None) -> Iterator[Callable[..., None]]:
     """A bar while the work lasts, and one line after it, which is all that a log file gets."""
     start, count = time.perf_counter(), [MofNCompleteColumn()] if total else []
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), *count, TimeElapsedColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task(title, total=total)
-        yield lambda: bar.advance(task)
+        yield lambda steps=1: bar.advance(task, steps)
     errors.print(plain(f"{title}: {time.perf_counter() - start:.1f} s", "dim"))
 
 

@@ -7,6 +7,11 @@ from typing import Literal, NamedTuple
 
 from tools.records.knowledge import Paper, Section
 
+_ONES = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_ONES += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+NUMBER_WORDS = {word: n for n, word in enumerate(_ONES, 1)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
+
 _SECTION = (
     r"(?:background|introduction|objectives?|aims?|purpose|methods?|materials|design|setting|participants|subjects"
     r"|measurements|results?|findings|discussion|conclusions?|interpretation|significance)"

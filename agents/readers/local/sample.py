@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from agents.readers.local.lexicon import any_of, words
+from tools.literature.sentences import NUMBER_WORDS
 from tools.records.knowledge import Ages
 
 _YEARS_IN = {"y": 1.0, "m": 1 / 12, "w": 1 / 52, "d": 1 / 365}
@@ -34,11 +35,7 @@ _ANALYSED = words(r"""
     resting state (?:\w+ )?data were (?:collected|acquired|obtained) from""")
 _OLDEST = 110
 
-_ONES = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_ONES += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_VALUES = {word: n for n, word in enumerate(_ONES, 1)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
-_NUMERAL = any_of(", ".join([*_VALUES, "hundred(?: and)?"]))
+_NUMERAL = any_of(", ".join([*NUMBER_WORDS, "hundred(?: and)?"]))
 _COUNT = re.compile(
     rf"\bn ?= ?(?P<stated>\d[\d,]*\d|\d)(?!\d| (?:regions|rois|nodes|parcels|volumes|edges|voxels))"
     rf"|(?<![\w.,-])(?<!aged )(?<!\d to )(?P<count>\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|{_NUMERAL}(?:[ -]{_NUMERAL})*)"
@@ -108,5 +105,5 @@ def _count(match: re.Match[str]) -> int:
         return int(text.replace(",", ""))
     total = 0
     for word in re.findall("[a-z]+", text):
-        total = max(total, 1) * 100 if word == "hundred" else total + _VALUES.get(word, 0)
+        total = max(total, 1) * 100 if word == "hundred" else total + NUMBER_WORDS.get(word, 0)
     return total
