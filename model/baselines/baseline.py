@@ -7,12 +7,13 @@ from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from sklearn.model_selection import ParameterGrid
-from torch import nn
+from torch import Tensor, nn
 
 from model.baselines.classical import EdgePredictor, Estimator
 from model.predictors.encoders import Encoder, Tangent
-from model.predictors.protocol import Predictor
+from model.predictors.protocol import Output, Predictor
 from model.scans import Scans, subject_weights
 from model.settings import ModelSettings
 from model.training.parent import fit_parent
@@ -21,6 +22,23 @@ TUNING_SEEDS = 2
 
 Choice = dict[str, Any]
 """One value for each hyperparameter."""
+
+
+class Together:
+    """The seeds of several predictors, as one."""
+
+    def __init__(self, parts: Sequence[Predictor]) -> None:
+        self.parts, self.seeds = parts, tuple(seed for part in parts for seed in part.seeds)
+
+    def predict(self, matrices: Tensor) -> Tensor:
+        return torch.cat([part.predict(matrices) for part in self.parts])
+
+    def outputs(self, matrices: Tensor) -> Output:
+        ages, latents = zip(*(part.outputs(matrices) for part in self.parts), strict=True)
+        return Output(torch.cat(ages), None if latents[0] is None else torch.cat(latents))
+
+    def gradients(self, matrices: Tensor) -> Tensor:
+        return torch.cat([part.gradients(matrices) for part in self.parts])
 
 
 class Tuned(NamedTuple):
@@ -44,15 +62,20 @@ class Baseline(ABC):
 
     def tune(self, training: Scans, validation: Scans, seeds: Sequence[int], settings: ModelSettings) -> Tuned:
         """Fit all seeds with the choice under which the first few had the lowest validation MAE."""
-        few = replace(training, left_out=training.unseen(len(seeds))[:TUNING_SEEDS])
 
-        def validation_error(choice: Choice) -> float:
-            ages = self.fit(few, seeds[:TUNING_SEEDS], settings, choice).predict(validation.matrices).numpy(force=True)
+        def fit(some: slice, choice: Choice) -> Predictor:
+            return self.fit(
+                replace(training, left_out=training.unseen(len(seeds))[some]), seeds[some], settings, choice
+            )
+
+        def validation_error(tuned: Tuned) -> float:
+            ages = tuned.predictor.predict(validation.matrices).numpy(force=True)
             error = np.abs(ages - validation.ages).mean(0) @ subject_weights(validation.subjects)
             return np.nan_to_num(error, nan=np.inf)
 
-        choice = min(self.choices, key=validation_error)
-        return Tuned(self.fit(training, seeds, settings, choice), choice)
+        best = min((Tuned(fit(slice(TUNING_SEEDS), each), each) for each in self.choices), key=validation_error)
+        rest = [fit(slice(TUNING_SEEDS, None), best.choice)] if seeds[TUNING_SEEDS:] else []
+        return Tuned(Together([best.predictor, *rest]), best.choice)
 
 
 @dataclass(frozen=True)
@@ -84,4 +107,7 @@ class Neural(Baseline):
             changes |= {"module": None, "architecture": "paper", **shape}
         else:
             changes |= {"module": f"{self.module.__module__}:{self.module.__name__}", "module_arguments": shape}
-        return fit_parent(training, seeds, ModelSettings(**settings.model_dump() | changes))
+        own = ModelSettings(**settings.model_dump() | changes)
+        # One at a time, so that none goes on training while it waits for the slowest to stop.
+        alone = (replace(training, left_out=mask[None]) for mask in training.unseen(len(seeds)))
+        return Together([fit_parent(scans, [seed], own) for scans, seed in zip(alone, seeds, strict=True)])

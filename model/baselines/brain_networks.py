@@ -18,10 +18,11 @@ class EdgeToEdge(nn.Module):
     def __init__(self, regions: int, inputs: int, outputs: int) -> None:
         super().__init__()
         self.row = nn.Linear(inputs * regions, outputs)
-        self.column = nn.Conv1d(regions * inputs, outputs, 1, bias=False)
+        self.column = nn.Linear(regions * inputs, outputs, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return self.row(maps.flatten(2)).unsqueeze(3) + self.column(maps.flatten(1, 2)).unsqueeze(1)
+        columns = self.column.weight.expand(len(maps), -1, -1) @ maps.flatten(1, 2)
+        return self.row(maps.flatten(2)).unsqueeze(3) + columns.unsqueeze(1)
 
 
 class BrainNetCNN(nn.Module):

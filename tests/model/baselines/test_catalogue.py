@@ -12,7 +12,7 @@ import torch
 from sklearn.svm import SVR
 from torch.testing import assert_close
 
-from model.baselines.baseline import Classical, Neural
+from model.baselines.baseline import Classical, Neural, Together
 from model.baselines.brain_networks import EdgeToEdge, entropy_shares
 from model.baselines.catalogue import BASELINES
 from model.baselines.classical import RbfSvr
@@ -78,8 +78,8 @@ def test_a_scan_gets_the_same_age_alone(key):
 @pytest.mark.parametrize("key", KEYS)
 def test_gradients_equal_central_differences(key):
     predictor, matrices = fitted(key), NEW.matrices[:2].double()
-    if isinstance(predictor, torch.nn.Module):
-        predictor = predictor.clone().double()
+    if isinstance(predictor, Together):
+        predictor = Together([part.clone().double() for part in predictor.parts])
     elif key == "tangent_ridge":
         predictor = fit(key, replace(TRAINING, matrices=TRAINING.matrices.double()))
     step = STEP * predictor.spread if key in TREES else 1e-7
