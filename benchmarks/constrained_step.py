@@ -1,5 +1,6 @@
 """A training step with a penalty on a family's signed response. We take finite differences, and PyG two derivatives."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
@@ -30,7 +31,7 @@ def _compare(device: str, penalised: int) -> dict[str, float]:
     anchors = matrices if penalised == BATCH else matrices.roll(1, 0)[:, :penalised]
     family = (torch.arange(REGIONS * (REGIONS - 1) // 2, device=device) < FAMILY_EDGES).float()
     _check_penalty(anchors[0, :2], family)
-    response = Nudge.of(anchors, STEP * family).surrogate(network, 1 / (2 * STEP))
+    response = Nudge.of(anchors, np.arange(FAMILY_EDGES), STEP).surrogate(network, 1 / (2 * STEP))
     optimiser = torch.optim.Adam(network.requires_grad_().parameters(), fused=True)
     stock_seeds = [
         (reference, torch.optim.Adam(reference.parameters(), fused=True), as_graphs(batch), *own)
@@ -67,7 +68,9 @@ def _check_penalty(anchors: Tensor, family: Tensor) -> None:
     anchors, family, step = anchors.double(), family.double(), 1e-7
     network = build_network(PAPER, [0], REGIONS).to(anchors).requires_grad_()
     (reference,) = unstack(network.graph)
-    (value := Nudge.of(anchors, step * family).surrogate(network, 1 / (2 * step))(network)).sum().backward()
+    (
+        value := Nudge.of(anchors, np.arange(FAMILY_EDGES), step).surrogate(network, 1 / (2 * step))(network)
+    ).sum().backward()
     (expected := _stock_response(reference, anchors, family)[1]).backward()
     assert_close(value[0, 0], expected, rtol=1e-5, atol=1e-7)
     own = as_reference_state({name: each.grad for name, each in network.graph.named_parameters()}, 0)

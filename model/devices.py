@@ -1,17 +1,18 @@
 """Using the hardware: a share of the scans for each core, CUDA graphs, and seeding either device."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from math import ceil
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 from model.errors import InputError
-from model.scans import slices
+from model.scans import chunks, slices
 
-MOST_SCANS_AT_ONCE = 32
+T = TypeVar("T")
 WARM_UP_STEPS = 3  # the optimiser and cuBLAS must have allocated their state before a capture
 
 
@@ -31,15 +32,20 @@ def check_device(name: str) -> None:
 
 
 def across_cores(work: Callable[[slice], None], scans: Tensor) -> None:
-    """Call `work` on slices of the scans, a thread to each core. Torch itself decomposes matrices one at a time."""
-    cores = torch.get_num_threads() if scans.is_cpu else 1
-    shares = slices(len(scans), min(MOST_SCANS_AT_ONCE, ceil(len(scans) / cores)))
-    if cores == 1:
-        list(map(work, shares))
+    """Call `work` on slices of the scans. Torch itself decomposes matrices one at a time."""
+    parts, cores = chunks(scans, 1), torch.get_num_threads() if scans.is_cpu else 1
+    on_each_core(work, parts if len(parts) >= cores else slices(len(scans), ceil(len(scans) / cores)), scans.device)
+
+
+def on_each_core(work: Callable[[T], None], jobs: Sequence[T], device: torch.device) -> None:
+    """Call `work` on each job, with a thread to each core and no gradients."""
+    cores, work = torch.get_num_threads(), torch.no_grad()(work)
+    if cores == 1 or len(jobs) < 2 or device.type != "cpu":
+        list(map(work, jobs))
         return
     workers = ThreadPoolExecutor(cores, initializer=_take_one_core)
     try:
-        list(workers.map(work, shares))
+        list(workers.map(work, jobs))
     finally:
         workers.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)  # a new thread starts from the last number that any thread set

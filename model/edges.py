@@ -20,9 +20,15 @@ def to_matrices(edges: Tensor, diagonal: float = 0.0) -> Tensor:
 
 
 @cache
+def edge_ends(regions: int, device: torch.device) -> Tensor:
+    """2 x E: the two regions of each edge."""
+    return torch.triu_indices(regions, regions, 1, device=device)
+
+
+@cache
 def _indices(regions: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """Each edge's place in a flattened matrix, and each place's edge. The diagonal's is one past the last."""
-    rows, columns = torch.triu_indices(regions, regions, 1, device=device)
+    rows, columns = edge_ends(regions, device)
     source = torch.full((regions, regions), len(rows), device=device)
     source[rows, columns] = source[columns, rows] = torch.arange(len(rows), device=device)
     return rows * regions + columns, source.flatten()

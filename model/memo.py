@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+MOST_RECENT = 12
 
 
 class Memo:
@@ -13,6 +14,14 @@ class Memo:
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]
+
+    def lately(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The same for large results, of which only those that were last asked for are kept."""
+        recent: dict[Hashable, T] = self.once(Memo, dict)
+        recent[key] = recent.pop(key) if key in recent else compute()
+        if len(recent) > MOST_RECENT:
+            del recent[next(iter(recent))]
+        return recent[key]
 
     @cached_property
     def _kept(self) -> dict[Hashable, Any]:

@@ -1,6 +1,9 @@
 """The command line. A command reads its options, calls `graph.api`, and prints the result."""
 
+import atexit
+import gc
 import io
+import os
 import sqlite3
 import sys
 from collections.abc import Iterator
@@ -12,6 +15,8 @@ from graph.cli import ask, check, effects, predict, read, report, run, study, tr
 from graph.runs.messages import errors, plain
 from model.errors import InputError, TrainingError
 from tools.literature.errors import Interrupted, LiteratureError
+
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(run.run)
@@ -30,6 +35,10 @@ app.command()(study.study)
 
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with 2. A run that was cut short, and can be resumed, exits with 1."""
+    # PyTorch and the rest make a million objects that live for ever. Searching them for garbage took a fifth of a run.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # PyTorch then asks Linux for large pages, as NumPy does
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # an ASCII terminal shows ? for any other letter
             stream.reconfigure(errors="replace")

@@ -1,7 +1,8 @@
 """The one node that is handed the test split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+import numpy as np
 from langgraph.runtime import Runtime
 
 from graph.context import Context
@@ -14,6 +15,7 @@ from graph.runs.spreadsheet import to_tsv
 from graph.state import Promotion, State, Update
 from model.cohort.cohort import Cohort
 from model.predictors.build import dump_weights
+from model.predictors.network import Network
 from model.scans import Scans
 from tools.evaluate.alignment import evidence_map
 from tools.evaluate.chance import baseless_reversals, halves_of, refitted, with_shuffled_ages
@@ -21,7 +23,7 @@ from tools.evaluate.explanations import attributed
 from tools.evaluate.final import SeedGroups, evaluate
 from tools.evaluate.references import references
 from tools.explain.discover import measure_all
-from tools.realise.development import TrainedModel
+from tools.realise.development import DevelopmentData, TrainedModel
 from tools.realise.retrain import is_finite, require_finite, sham_of
 from tools.realise.stopping import selected_loop
 from tools.records.revision import Constraint
@@ -100,7 +102,8 @@ def final_models(run: Context, promotions: Sequence[Promotion]) -> dict[str, See
     )
     if promotions:
         run.folder.write_bytes(weights_file(promotions[-1].loop, "confirmation"), dump_weights(refined[1].network))
-    return _groups({"parent": parents, "sham": shams, "refined": refined})
+    models = {"parent": parents, "sham": shams, "refined": refined}
+    return {name: SeedGroups(*(model.network for model in pair)) for name, pair in models.items()}
 
 
 def _on_halves(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedGroups]:
@@ -109,14 +112,19 @@ def _on_halves(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedG
     if not (run.data.origin.refits and (halves := halves_of(*both))):
         return {}
 
-    parents = [refitted(data, half) for data, half in zip(both, halves, strict=True)]
-    models = {
-        "parent": parents,
-        "sham": [_retrained(run, parent, promotions, sham=True) for parent in parents],
-        "refined": [_retrained(run, parent, promotions) for parent in parents],
-        "shuffled": [refitted(each.data, with_shuffled_ages(each.data.training, run.data.seed)) for each in parents],
-    }
-    return _groups({name: pair for name, pair in models.items() if all(map(is_finite, pair))})
+    def fitted(data: DevelopmentData, rows: np.ndarray) -> dict[str, Network]:
+        """Only the networks outlive this, so that one half's scans are in memory at a time."""
+        parent = refitted(data, data.training.take(rows))
+        models = {
+            "parent": parent,
+            "sham": _retrained(run, parent, promotions, sham=True),
+            "refined": _retrained(run, parent, promotions),
+            "shuffled": refitted(parent.data, with_shuffled_ages(parent.data.training, run.data.seed)),
+        }
+        return {name: model.network for name, model in models.items() if is_finite(model)}
+
+    first, second = map(fitted, both, halves)
+    return {name: SeedGroups(first[name], second[name]) for name in first if name in second}
 
 
 def _retrained(run: Context, model: TrainedModel, promotions: Sequence[Promotion], sham: bool = False) -> TrainedModel:
@@ -125,10 +133,6 @@ def _retrained(run: Context, model: TrainedModel, promotions: Sequence[Promotion
         if is_finite(model):
             model = sham_of(model, *schedule) if sham else run.steps.retrain(model, promotion.constraints, *schedule)
     return model
-
-
-def _groups(models: Mapping[str, Sequence[TrainedModel]]) -> dict[str, SeedGroups]:
-    return {name: SeedGroups(*(model.network for model in pair)) for name, pair in models.items()}
 
 
 def null_trials(run: Context) -> NullTrials | None:

@@ -1,8 +1,9 @@
 """The fixed first stage of a predictor, which all seeds share and no training changes."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from model.devices import across_cores
 from model.edges import to_edges, to_matrices
+from model.predictors.by_scan import ByScan
 from model.scans import chunks
 
 
@@ -25,6 +27,10 @@ class Encoder(nn.Module):
     def fit(self, matrices: Tensor, baseline: Tensor) -> Self:
         """The fitted encoder: this one, or an equal one that has already encoded these matrices."""
         self.baseline.copy_(baseline)
+        return self
+
+    def for_part(self, matrices: Tensor) -> Self:
+        """The encoder that `fit` would give for some of its training scans, at the same baseline."""
         return self
 
     def forward(self, matrices: Tensor) -> Tensor:
@@ -54,13 +60,6 @@ def _log(values: Tensor) -> Tensor:
     return values.clamp(min=KNEE).log() + (values.clamp(max=KNEE) - KNEE) / KNEE
 
 
-def _checksums(matrices: Tensor) -> list[int]:
-    """A number for each matrix. Integers wrap round exactly, so it does not depend on the matrix's companions."""
-    bits = matrices.detach().flatten(1).view(torch.int32)
-    factors = torch.randint(2**62, bits.shape[1:], generator=torch.Generator().manual_seed(0)).to(bits.device)
-    return [each for rows in chunks(matrices) for each in (bits[rows] * factors).sum(1).tolist()]
-
-
 class Spectrum(NamedTuple):
     values: Tensor  # N x R
     vectors: Tensor  # N x R x R
@@ -81,57 +80,53 @@ class Tangent(Encoder):
         self.shrinkage = shrinkage
         self.register_buffer("whitener", torch.eye(regions))
         self.register_buffer("gain", torch.ones(regions, regions))
-        # The same scans meet many models in a run. Each result is kept for as long as its tensor of matrices lives.
-        self._features, self._spectra, self._training_rows = (WeakIdKeyDictionary() for _ in range(3))
+        self._features, self._spectra = ByScan(), ByScan()  # the same scans meet many models in a run
+        self._whole: tuple[Tangent, ...] = ()  # of which this is a part, in a tuple lest it count as a layer
 
     def fit(self, matrices: Tensor, baseline: Tensor) -> Self:
         earlier = _fitted.get(matrices)
         if earlier and earlier.shrinkage == self.shrinkage and torch.equal(earlier.baseline, baseline):
             return earlier
-        _fitted[matrices] = super().fit(matrices, baseline)
+        super().fit(matrices, baseline)
         values, vectors = torch.linalg.eigh(self._shrink(baseline).double())
         self.whitener.copy_(vectors * values.clamp(min=KNEE).rsqrt() @ vectors.T)
+        self._spectra = ByScan()
+        return self._fit_gain(matrices)
+
+    def for_part(self, matrices: Tensor) -> Self:
+        """Only the gain differs, so no scan is decomposed again."""
+        if (earlier := _fitted.get(matrices)) and self in (earlier, *earlier._whole):
+            return earlier
+        part = copy.deepcopy(self, {id(each): each for each in (self._features, self._spectra, self._whole)})
+        part._whole = self._whole or (self,)
+        return part._fit_gain(matrices)
+
+    def _fit_gain(self, matrices: Tensor) -> Self:
+        _fitted[matrices], self._features = self, ByScan()
         self.gain.fill_(1)
-        for kept in (self._features, self._spectra, self._training_rows):
-            kept.clear()
         features = self(matrices)
-        self._training_rows[matrices] = {checksum: row for row, checksum in enumerate(_checksums(matrices))}
-        spread = features.std(0)
-        spread = (spread + spread.T) / 2
+        centre = features.mean(0)
+        squares = sum((features[rows] - centre).square_().sum(0) for rows in chunks(features))  # quicker than `std`
+        spread = torch.sqrt((squares + cast(Tensor, squares).T) / (2 * max(1, len(features) - 1)))
         self.gain.copy_(spread / spread.square().square().mean().sqrt().clamp(min=1e-12))
         features *= self.gain  # which the cache holds
         return self
 
     def forward(self, matrices: Tensor) -> Tensor:
-        """A training scan is recognised in any tensor, and is not decomposed again."""
-        if matrices not in self._features:
-            features, new = torch.empty_like(matrices), torch.ones(len(matrices), dtype=torch.bool)
-            for training, known in self._training_rows.items():
-                rows = torch.tensor([known.get(checksum, -1) for checksum in _checksums(matrices)], dtype=torch.long)
-                torch.index_select(self._features[training], 0, rows.clamp(min=0).to(features.device), out=features)
-                new = rows < 0
-            spectrum = self.decomposed(matrices) if new.all() and matrices.numel() <= KEPT_ENTRIES else None
-            missing = new.nonzero()[:, 0].to(features.device)
+        if not self._whole and matrices.numel() <= KEPT_ENTRIES and self._features.are_new(matrices):
+            self.decomposed(matrices)  # and kept, for gradients
+        return self._features(matrices, self._encode, matrices.shape[1:])
 
-            def encode(rows: slice) -> None:
-                own = missing[rows]
-                values, vectors = (each[own] for each in spectrum) if spectrum else self._decompose(matrices[own])
-                features[own] = (vectors * _log(values)[:, None] @ vectors.mT) * self.gain
-
-            across_cores(encode, missing)
-            self._features[matrices] = features
-        return self._features[matrices]
+    def _encode(self, matrices: Tensor) -> Tensor:
+        for whole in self._whole:
+            return whole._features(matrices, whole._encode, matrices.shape[1:]) * (self.gain / whole.gain.clamp(1e-30))
+        values, vectors = self.decomposed(matrices)
+        return (vectors * _log(values)[:, None] @ vectors.mT).mul_(self.gain)
 
     def decomposed(self, matrices: Tensor) -> Spectrum:
-        if matrices not in self._spectra:
-            spectrum = Spectrum(torch.empty_like(matrices[:, 0]), torch.empty_like(matrices))
-
-            def decompose(rows: slice) -> None:
-                spectrum.values[rows], spectrum.vectors[rows] = self._decompose(matrices[rows])
-
-            across_cores(decompose, matrices)
-            self._spectra[matrices] = spectrum
-        return self._spectra[matrices]
+        regions = matrices.shape[-1]
+        packed = self._spectra(matrices, self._decompose, (regions + 1, regions))
+        return Spectrum(packed[:, 0], packed[:, 1:])
 
     def pull_back(self, matrices: Tensor, rows: slice, gradients: Tensor) -> Tensor:
         """The Daleckii-Krein formula, which unlike autograd's `eigh` stays finite where eigenvalues repeat."""
@@ -145,10 +140,22 @@ class Tangent(Encoder):
     def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
         if scans.shape[-1] < LARGE_ATLAS:
             return super().near(scans, matrices)
-        (up, down), (values, vectors) = matrices.chunk(2, -3), self.decomposed(scans)
-        outward = self.whitener @ vectors
-        step = vectors @ (outward.mT @ (up - down) @ outward * self._slopes(values)) @ vectors.mT * (self.gain / 2)
+        step = self.push_forward(scans, torch.sub(*matrices.chunk(2, -3)) / 2)
         return torch.cat([self(scans) + step, self(scans) - step], -3)
+
+    def push_forward(self, scans: Tensor, changes: Tensor) -> Tensor:
+        """The first-order change in the features of n scans, for changes of R x R or (S x) n x R x R."""
+        (values, vectors), found = self.decomposed(scans), scans.new_empty(*changes.shape[:-3], *scans.shape)
+        moved = changes.flatten(end_dim=-2).any(0).nonzero()[:, 0]  # few regions, for most families
+        changes = changes[..., moved, :][..., moved].expand(*found.shape[:-2], -1, -1)
+
+        def push(rows: slice) -> None:
+            outward = self.whitener[moved] @ vectors[rows]
+            turned = outward.mT @ changes[..., rows, :, :] @ outward * self._slopes(values[rows])
+            found[..., rows, :, :] = (vectors[rows] @ turned @ vectors[rows].mT).mul_(self.gain)
+
+        across_cores(push, scans)
+        return found
 
     def read_out_gradients(
         self, matrices: Tensor, weights: Tensor, slope_at: Callable[[Tensor], Tensor], path: Path
@@ -161,16 +168,19 @@ class Tangent(Encoder):
         points, shares = (matrices.new_tensor(each) for each in path)
         values = torch.lerp(matrices.new_ones(()), spectrum.values[:, None], points[:, None])  # N x points x R
         found = matrices.new_empty(len(weights), len(matrices), weights.shape[1])
-        for rows in chunks(matrices, 1):
+
+        def differentiate(rows: slice) -> None:
             vectors = spectrum.vectors[rows]
             slopes, outward = self._slopes(values[rows]), self.whitener @ vectors
-            turned = [vectors.mT @ seed @ vectors for seed in gradients]
+            turned = [vectors.mT @ (seed @ vectors) for seed in gradients]
             diagonals = torch.stack([seed.diagonal(dim1=1, dim2=2) for seed in turned])
             scores = torch.einsum("snr,npr->snp", diagonals, _log(values[rows])) / 2
             factors = slope_at(scores.flatten(1)).view_as(scores) * shares
             for seed, inner in enumerate(turned):
                 inner *= (factors[seed, :, None] @ slopes.flatten(2)).view_as(inner)
                 found[seed, rows] = to_edges(outward @ inner @ outward.mT)
+
+        across_cores(differentiate, matrices)
         return found
 
     @torch.no_grad()
@@ -190,13 +200,18 @@ class Tangent(Encoder):
     def _slopes(self, values: Tensor) -> Tensor:
         """... x R x R: the divided differences of the logarithm, between each two of ... x R eigenvalues."""
         high, low = values.clamp(min=KNEE), values.clamp(max=KNEE)
-        above, below = (each[..., :, None] - each[..., None, :] for each in (high, low))
-        rises, steps = (above / high[..., None, :]).log1p_().add_(below, alpha=1 / KNEE), above.add_(below)
+        steps = high[..., :, None] - high[..., None, :]
+        rises = (steps / high[..., None, :]).log1p_()
+        if not values.is_cpu or values.min() < KNEE:
+            below = low[..., :, None] - low[..., None, :]
+            rises, steps = rises.add_(below, alpha=1 / KNEE), steps.add_(below)
         return torch.where(steps != 0, rises.div_(steps), 1 / high[..., :, None]).mul_(1 - self.shrinkage)
 
     def _shrink(self, matrices: Tensor) -> Tensor:
         identity = torch.eye(matrices.shape[-1], dtype=matrices.dtype, device=matrices.device)
         return torch.lerp(matrices, identity, self.shrinkage)
 
-    def _decompose(self, matrices: Tensor) -> Spectrum:
-        return Spectrum(*torch.linalg.eigh(self.whitener @ self._shrink(matrices.detach()) @ self.whitener))
+    def _decompose(self, matrices: Tensor) -> Tensor:
+        """N x (1 + R) x R: the eigenvalues, above the eigenvectors."""
+        values, vectors = torch.linalg.eigh(self.whitener @ self._shrink(matrices) @ self.whitener)
+        return torch.cat([values[:, None], vectors], 1)

@@ -4,55 +4,60 @@ log A' - log A is the integral over t > 0 of (A + t)^-1 - (A' + t)^-1. Where A' 
 Woodbury's identity gives each term from k x k blocks. So this is the real change, and no linear approximation of it.
 """
 
-from collections.abc import Callable
+import math
+from typing import Self
 
 import torch
 from numpy.polynomial.legendre import leggauss
 from torch import Tensor
 
 from model.edges import to_matrices
-from model.predictors.encoders import KNEE, LARGE_ATLAS
+from model.predictors.encoders import KNEE
 from model.predictors.protocol import Predictor
 from model.predictors.two_path import TwoPath
 
-NODES = 12  # of the quadrature, which is then exact to five digits for eigenvalues from 0.05 to 20
-LARGEST_SHARE = 1 / 3  # of the regions: for a wider change, decomposing again is as quick
+TOLERANCE = 1e-4  # of the quadrature, relative to the change, at the most extreme eigenvalue
+LARGEST_SHARE = 0.4  # of the regions: for a wider change, decomposing again is as quick
 
 
-def predicting_near(predictor: Predictor, scans: Tensor) -> Callable[[Tensor], Tensor]:
-    """`predictor.predict`, for matrices that are changes of these scans in turn: the first, the second, and so on."""
-    if not isinstance(predictor, TwoPath) or predictor.graph is not None or scans.shape[-1] < LARGE_ATLAS:
-        return predictor.predict
-    encoder, (values, vectors) = predictor.encoder, predictor.encoder.decomposed(scans)
-    if values.min() < KNEE / 2:  # so far below the knee, the features are no longer a logarithm
-        return predictor.predict
-    points, shares = (scans.new_tensor(each) for each in leggauss(NODES))
-    shifts, shares = (1 + points) / (1 - points), 2 * shares / (1 - points) ** 2
-    outward, weights = encoder.whitener @ vectors, to_matrices(predictor.edge_weights) * encoder.gain
-    terms = []  # for each scan, a row for each entry: its value in each node's inverse, and then in each seed's pull
-    for own, turn, out in zip(values.clamp(min=KNEE), vectors, outward, strict=True):
-        scaled = out / (own + shifts[:, None, None])
-        pulls = [scaled @ seed @ scaled.mT * shares[:, None, None] for seed in turn.T @ weights @ turn]
-        terms.append(torch.cat([scaled @ out.T, *pulls]).flatten(1).T.contiguous())
-    scores = predictor.edge_scores(scans)
+class Nearby:
+    def __init__(self, predictor: TwoPath, scans: Tensor, regions: Tensor) -> None:
+        """`regions` are all those that a change may touch, in rising order."""
+        encoder, (values, vectors) = predictor.encoder, predictor.encoder.decomposed(scans)
+        self.predictor, self.regions, self.scores = predictor, regions, predictor.edge_scores(scans)
+        self.widest = LARGEST_SHARE * scans.shape[-1]
+        shifts, shares = (scans.new_tensor(each) for each in _quadrature(float(values.min()), float(values.max())))
+        outward, weights = encoder.whitener[regions] @ vectors, to_matrices(predictor.edge_weights) * encoder.gain
+        # For each pair of regions and each scan and node: the entry of the inverse, and then of each seed's pull.
+        self.terms = scans.new_empty(len(regions) ** 2, len(scans), len(shifts), 1 + len(weights))
+        for scan, (own, turn, out) in enumerate(zip(values, vectors, outward, strict=True)):
+            scaled = out / (own + shifts[:, None, None])
+            pulls = [scaled @ (turn.T @ seed @ turn) @ scaled.mT * shares[:, None, None] for seed in weights]
+            self.terms[:, scan] = torch.stack([scaled @ out.T, *pulls], 1).flatten(2).permute(2, 0, 1)
 
-    def predict(matrices: Tensor) -> Tensor:
-        found, wide = scores.repeat(1, len(matrices) // len(scans)), []
-        for number, matrix in enumerate(matrices):
-            change = matrix - scans[scan := number % len(scans)]
-            if len(moved := change.abs().sum(0).nonzero()[:, 0]) > LARGEST_SHARE * len(matrix):
-                wide.append(number)
-                continue
-            places, size = (moved[:, None] * len(matrix) + moved).flatten(), (len(moved), len(moved))
-            change, block = (
-                change.take(places).view(size) * (1 - encoder.shrinkage),
-                terms[scan].index_select(0, places),
-            )
-            inner = torch.eye(len(moved)).to(change) + change @ block[:, :NODES].T.reshape(NODES, *size)
-            solved = torch.linalg.solve(inner, change.expand_as(inner)).flatten(1)
-            found[:, number] += (block[:, NODES:].unflatten(1, (-1, NODES)) * solved.T[:, None]).sum((0, 2)) / 2
-        if wide:
-            found[:, wide] = predictor.edge_scores(matrices[wide])
-        return predictor.ages_at(found)
+    @classmethod
+    def of(cls, predictor: Predictor, scans: Tensor, regions: Tensor) -> Self | None:
+        """None for any other predictor, and for scans whose features are not wholly a logarithm."""
+        if not isinstance(predictor, TwoPath) or predictor.graph is not None:
+            return None
+        return cls(predictor, scans, regions) if predictor.encoder.decomposed(scans).values.min() >= KNEE else None
 
-    return predict
+    def predict(self, regions: Tensor, changes: Tensor) -> Tensor:
+        """S x V x W x n, for V sets of k regions, and V x W x n x k x k changes among them: W for each of n scans."""
+        own = torch.searchsorted(self.regions, regions)
+        places = own[:, :, None] * len(self.regions) + own[:, None]
+        terms = self.terms.index_select(0, places.flatten()).unflatten(0, places.shape)  # V x k x k x n x nodes x 1+S
+        changes = changes[:, :, :, None] * (1 - self.predictor.encoder.shrinkage)
+        inner = changes @ terms[..., 0].permute(0, 3, 4, 1, 2)[:, None]
+        inner.diagonal(dim1=-2, dim2=-1).add_(1)
+        solved = torch.linalg.solve(inner, changes.expand_as(inner))
+        pulled = solved.flatten(-2).permute(0, 2, 3, 1, 4) @ terms.flatten(1, 2).permute(0, 2, 3, 1, 4)
+        scores = self.scores[:, None, None] + pulled[..., 1:].sum(2).permute(3, 0, 2, 1) / 2
+        return self.predictor.ages_at(scores.flatten(1)).view(scores.shape)
+
+
+def _quadrature(least: float, most: float) -> tuple[list[float], list[float]]:
+    """Shifts and their weights. The rule is a Pade approximant of the logarithm, whose error has a known rate."""
+    ratio, middle = (2 * most / least) ** 0.25, (least * most) ** 0.5  # with room for the change itself
+    points, weights = leggauss(math.ceil(math.log(TOLERANCE) / (2 * math.log((ratio - 1) / (ratio + 1)))))
+    return list(middle * (1 + points) / (1 - points)), list(2 * middle * weights / (1 - points) ** 2)

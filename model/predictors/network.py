@@ -55,6 +55,11 @@ class Network(nn.Module, ABC):
         """
         return lambda network: network(features)
 
+    def revisable_ages(self, features: Tensor) -> Callable[[Any], Tensor]:
+        """The same for the ages alone, where a revision may move every weight that it can."""
+        outputs = self.revisable(features, broadly=False)
+        return lambda network: outputs(network).age
+
     def loss(self, features: Tensor, ages: Tensor) -> Tensor:
         """Half the squared error of `regress`, S x N."""
         return (self.regress(features)[0] - (ages - self.age_mean) / self.age_spread).square() / 2

@@ -8,7 +8,7 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor, nn
 
-from model.edges import to_edges, to_matrices
+from model.edges import edge_ends, to_edges, to_matrices
 from model.predictors.encoders import AT_THE_SCAN, Path, Tangent
 from model.predictors.network import Network
 from model.predictors.protocol import Output
@@ -65,19 +65,27 @@ class TwoPath(Network):
     @torch.no_grad()
     def linear_gradients(self, matrices: Tensor, path: Path) -> Tensor:
         """Without a graph path, the mean gradient from the baseline to each scan has a closed form."""
+        return self.encoder.read_out_gradients(matrices, self.edge_weights, self._slope_at, path)
 
-        @torch.enable_grad()
-        def slope_at(scores: Tensor) -> Tensor:
-            scores = scores.detach().requires_grad_()
-            return torch.autograd.grad(self.ages_at(scores).sum(), scores)[0]
+    def link_slopes(self, matrices: Tensor) -> Tensor:
+        """S x N: years for one unit of the score, where there is no graph path."""
+        return self._slope_at(self.edge_scores(matrices))
 
-        return self.encoder.read_out_gradients(matrices, self.edge_weights, slope_at, path)
+    @torch.enable_grad()
+    def _slope_at(self, scores: Tensor) -> Tensor:
+        scores = scores.detach().requires_grad_()
+        return torch.autograd.grad(self.ages_at(scores).sum(), scores)[0]
 
     @property
     def edge_weights(self) -> Tensor:
         """S x E: the linear path's weights, under each region's emphasis."""
-        emphasis = self.emphasis.exp()
-        return self.weights * to_edges(emphasis[:, :, None] + emphasis[:, None, :]) / 2
+        return self.weights * self._edge_emphasis
+
+    @property
+    def _edge_emphasis(self) -> Tensor:
+        first, second = edge_ends(self.emphasis.shape[1], self.emphasis.device)
+        halves = self.emphasis.exp() / 2
+        return halves.index_select(1, first) + halves.index_select(1, second)
 
     def edge_scores(self, matrices: Tensor) -> Tensor:
         return _dot_edges(self.edge_weights, self.encoder(matrices))
@@ -98,6 +106,19 @@ class TwoPath(Network):
             return network._combine(regional, *graph, *(weights.detach() for weights in broad))
 
         return outputs
+
+    @torch.no_grad()
+    def revisable_ages(self, features: Tensor) -> Callable[[Self], Tensor]:
+        """One product with the edges, as no region's term is wanted."""
+        (graph, constant), edges = self._graph_terms(features), to_edges(features)
+        rest, factors = graph.sum(-1) + constant, (1 - self.graph_share) * self._edge_emphasis
+
+        def ages(network: Self) -> Tensor:
+            weights = network.weights * factors
+            scores = weights @ edges.T if edges.dim() == 2 else (edges @ weights[:, :, None])[..., 0]
+            return self._age(scores + rest, self.calibration.detach())
+
+        return ages
 
     def _regional(self, features: Tensor) -> Tensor:
         """The linear path's terms, S x N x R: each region takes half of each of its edges."""
@@ -175,10 +196,9 @@ class TwoPath(Network):
         own = (cast(Tensor, self.outputs(training.matrices).latent).sum(-1) + self._graph_terms(features[:1])[1])[
             left_out
         ]
-        other = (to_edges(features) @ weights).expand_as(left_out)[left_out]
-        scale, emphasis = share / (1 - share) * own.std() / other.std(), self.emphasis.exp()
-        kept = (1 - self.graph_share) * to_edges(emphasis[:, :, None] + emphasis[:, None]) / 2
-        child.weights.add_(scale * weights / kept)
+        other = _dot_edges(weights[None], features).expand_as(left_out)[left_out]
+        scale = share / (1 - share) * own.std() / other.std()
+        child.weights.add_(scale * weights / ((1 - self.graph_share) * self._edge_emphasis))
         ages = (training.tensor(training.ages) - self.age_mean) / self.age_spread
         child.link.copy_(fit_link(own + scale * other, ages[left_out]))
         return child

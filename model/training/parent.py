@@ -67,12 +67,18 @@ class EarlyStopping:
 
 
 def fit_parent(
-    training: Scans, seeds: Sequence[int], settings: ModelSettings, on_step: Callable[[], object] = lambda: None
+    training: Scans,
+    seeds: Sequence[int],
+    settings: ModelSettings,
+    on_step: Callable[[], object] = lambda: None,
+    whole: Network | None = None,
 ) -> Network:
+    """`whole` is a like model of a split that has these scans and their baseline. It saves encoding them again."""
     if settings.needs_trial:
         settings = settings.with_graph(try_graph_path(training, seeds[0], settings).kept)
     network = build_network(settings, seeds, len(training.baseline)).to(training.matrices.device)
-    network.encoder = network.encoder.fit(training.matrices, training.baseline)
+    scans = training.matrices
+    network.encoder = whole.encoder.for_part(scans) if whole else network.encoder.fit(scans, training.baseline)
     network.age_mean.fill_(training.ages.mean())
     network.age_spread.fill_(training.ages.std())
     if network.descends:

@@ -47,6 +47,10 @@ class Analysis(ABC):
     def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
         """The measurement (Phi of Eq. 26): seeds x values, with NaN for a seed that cannot be measured."""
 
+    def alone(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        """The same as `operator`, by a way that is quicker where no other variable is wanted."""
+        return self.operator(applied, variable, ages)
+
     @abstractmethod
     def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """How well the relation describes the model, from 0 to 1 (Eq. 34), or NaN with too few scans to check."""

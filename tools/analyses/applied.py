@@ -1,17 +1,18 @@
 """A predictor applied to one split: its predictions, gradients and importances, each computed once when needed."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from model.edges import to_edges
+from model.edges import to_edges, to_matrices
 from model.memo import Memo
 from model.predictors.network import Network
 from model.predictors.protocol import Output, Predictor, joined
+from model.predictors.two_path import TwoPath
 from model.scans import Scans, subject_weights
 from tools.analyses.atlas import CohortAtlas
 from tools.records.explanation import Variable
@@ -80,10 +81,21 @@ class AppliedModel(Memo):
         """S x n x E, on the sample."""
         return self.predictor.gradients(self.scans.sample.matrices)
 
-    @cached_property
+    def along(self, variable: Variable) -> Tensor:
+        """S x n x 1, on the sample: years for one unit of a variable's value."""
+        sample, predictor = self.scans.sample, self.predictor
+        direction = sample.tensor(self.atlas.direction(variable))
+        if not (isinstance(predictor, TwoPath) and predictor.graph is None):
+            return self.gradients @ direction[:, None]
+        # Every model of a run has this encoder, so how the features move is found once for them all.
+        push = partial(predictor.encoder.push_forward, sample.matrices, to_matrices(direction))
+        moved = sample.lately((predictor.encoder, variable), lambda: to_edges(push()))
+        return (predictor.link_slopes(sample.matrices) * (predictor.edge_weights @ moved.T))[..., None]
+
+    @property
     def offsets(self) -> Tensor:
         """n x E: how far each sampled scan lies from the baseline."""
-        return to_edges(self.scans.sample.matrices - self.scans.baseline)
+        return self.scans.once("offsets", lambda: to_edges(self.scans.sample.matrices - self.scans.baseline))
 
     def covering(self, ages: Ages) -> "AppliedModel":
         """Itself or, if its sample has few of the scans in an age range, the predictor applied to those alone."""
@@ -123,7 +135,16 @@ class AppliedModel(Memo):
         people = np.random.default_rng(seed // 2).permutation(np.unique(scans.subjects[rows]))
         return rows[np.isin(scans.subjects[rows], people[seed % 2 :: 2])]
 
+    @property
+    def family_means(self) -> np.ndarray:
+        """N x families."""
+        if self._parts:
+            return self.scans.once("family means", lambda: np.vstack([part.family_means for part in self._parts]))
+        return self.scans.once("family means", lambda: self.atlas.family_means(self.scans.matrices))
+
     def connectivity(self, variable: Variable) -> np.ndarray:
         """The value of a variable's connections in each scan."""
-        by_edge = self.scans.once("by edge", lambda: to_edges(self.scans.matrices).T.contiguous().cpu().numpy())
-        return self.atlas.weights(variable) @ by_edge[self.atlas.edges(variable)]
+        if variable.edge is None:
+            return self.family_means[:, self.atlas.family_number(variable)]
+        parts = self._parts or [self]
+        return np.concatenate([part.scans.matrices[:, *variable.edge].double().cpu().numpy() for part in parts])

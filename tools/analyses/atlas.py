@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from torch import Tensor
 
 from model.edges import edge_numbers, to_edges
 from model.memo import Memo
-from model.scans import Scans
+from model.scans import Scans, chunks
 from tools.anatomy.families import families, system_families
 from tools.anatomy.regions import Region
 from tools.anatomy.vocabulary import TERMS
@@ -60,6 +61,11 @@ class CohortAtlas(Memo):
         weights = np.concatenate([np.zeros(0), *map(self.weights, self.family_variables(""))])
         entries = weights, np.concatenate([NO_EDGES, *self._edges.values()])
         return csr_array((*entries, np.r_[0, counts.cumsum()]), shape=(len(counts), len(self.mask([]))))
+
+    def family_means(self, matrices: Tensor) -> np.ndarray:
+        """N x families."""
+        edges = (to_edges(matrices[rows]).cpu().numpy() for rows in chunks(matrices, 32))
+        return np.vstack([(self.averaging @ some.T).T for some in edges])
 
     def mask(self, variables: list[Variable]) -> np.ndarray:
         """True for each edge that one of the variables covers."""

@@ -1,7 +1,7 @@
 """Attribution structure: how a model's dependence is spread over the brain. Each method is kept apart."""
 
 from abc import abstractmethod
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -17,7 +17,14 @@ from tools.records.explanation import Variable
 from tools.records.knowledge import Ages
 
 ATTRIBUTED_SCANS = 32
+RANDOMISED_EVERY = 4  # of those scans: a cosine over all the edges needs few
 QUANTILES = np.linspace(0.05, 0.95, 10)
+
+
+class _Attributed(NamedTuple):
+    importance: np.ndarray  # S x E
+    sensitivity: np.ndarray  # S x E
+    some: Tensor  # S x n x E: the sensitivity in the scans that meet shuffled weights too
 
 
 class AttributionAnalysis(Analysis):
@@ -35,25 +42,28 @@ class AttributionAnalysis(Analysis):
         """S x K, from each edge's mean absolute attribution and mean sensitivity."""
 
     def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
-        sensitivity, scans = self._sensitivity(applied), _attributed(applied.scans)
-        means = attributions(sensitivity, scans).abs().mean(1), sensitivity.mean(1)
-        return self.summarise(*(mean.double().cpu().numpy() for mean in means))
+        return self.summarise(*self._attributed(applied)[:2])
 
     def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """Model randomisation: an attribution that survives shuffled weights was never about the model."""
 
         def unlike_random() -> float:
-            shuffled = applied.network.randomised(seed=0)
-            random = sensitivities(shuffled, _attributed(applied.scans), self.method)
-            alike = torch.cosine_similarity(self._sensitivity(applied).flatten(1), random.flatten(1), eps=1e-30)
+            shuffled, scans = applied.network.randomised(seed=0), _attributed_scans(applied.scans)
+            rows = np.arange(0, len(scans), RANDOMISED_EVERY)
+            own, random = self._attributed(applied).some, sensitivities(shuffled, scans.take(rows), self.method)
+            alike = torch.cosine_similarity(own.flatten(1), random.flatten(1), eps=1e-30)
             return float(1 - alike.abs().clamp(max=1).mean())
 
         return applied.once(("randomisation", self.method), unlike_random)
 
-    def _sensitivity(self, applied: AppliedModel) -> Tensor:
-        return applied.once(
-            self.method, lambda: sensitivities(applied.predictor, _attributed(applied.scans), self.method)
-        )
+    def _attributed(self, applied: AppliedModel) -> _Attributed:
+        def measure() -> _Attributed:
+            sensitivity = sensitivities(applied.predictor, scans := _attributed_scans(applied.scans), self.method)
+            means = attributions(sensitivity, scans).abs_().mean(1), sensitivity.mean(1)
+            importance, mean = (each.double().cpu().numpy() for each in means)
+            return _Attributed(importance, mean, sensitivity[:, ::RANDOMISED_EVERY].clone())
+
+        return applied.once(self.method, measure)
 
 
 class Concentration(AttributionAnalysis):
@@ -93,7 +103,7 @@ class SignBalance(AttributionAnalysis):
         return (importance * (sensitivity > 0)).sum(1, keepdims=True) / importance.sum(1, keepdims=True).clip(1e-30)
 
 
-def _attributed(scans: Scans) -> Scans:
+def _attributed_scans(scans: Scans) -> Scans:
     """Few scans, of as many people, so that a plain mean over them is subject-balanced."""
     first_scans = np.unique(scans.subjects, return_index=True)[1]
     return scans.once("attributed", lambda: scans.take(scans.spread_over_ages(ATTRIBUTED_SCANS, first_scans)))

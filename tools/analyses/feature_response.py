@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from model.edges import to_edges
-from model.predictors.nearby import predicting_near
-from model.scans import Scans, slices
+from model.predictors.nearby import Nearby
+from model.scans import Scans
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
 from tools.analyses.applied import AppliedModel
 from tools.analyses.association import family_association
 from tools.analyses.atlas import CohortAtlas
-from tools.analyses.perturbation import STEP, Nudge
+from tools.analyses.perturbation import STEP, Nudge, Nudges
 from tools.evaluate.claims import CLAIMED_SHARE, top_count
 from tools.records.admissible import AdmissibleSet, Null, Signed
 from tools.records.explanation import Association, Variable
@@ -23,8 +23,6 @@ from tools.records.knowledge import Ages, KnowledgeRecord
 MOST_SINGLE_EDGES = 32
 ANCHORS = 16  # the scans on which a surrogate is evaluated
 CHECKED_SCANS = 2  # the scans on which a gradient is checked against a real perturbation
-CHECKED_ENTRIES_AT_ONCE = 2**19
-KEPT_ENTRIES = 2**24
 TOWARD_BASELINE = 0.1
 
 
@@ -52,30 +50,22 @@ class FeatureAnalysis(Analysis):
 
     def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         """One minus the relative error with which the gradient foretells a real perturbation of these edges."""
-        if variable.edge is None:
-            return applied.once((self.name, "checks"), lambda: self._check_families(applied))[variable]
-        return _agreement(applied, *self._nudge(applied, [variable]))[0]
+        if variable.edge is not None:
+            return _agreement(applied, self._nudges(applied, [variable]))[0]
+        families = self.families(applied.atlas)
 
-    def _check_families(self, applied: AppliedModel) -> dict[Variable, float]:
-        """Many families at a time. The perturbed scans serve every loop, where they fit in memory."""
-        families, sample = self.families(applied.atlas), applied.scans.sample
-        entries = 2 * CHECKED_SCANS * sample.baseline.numel()
-        scores: dict[Variable, float] = {}
-        for start, batch in enumerate(families[s] for s in slices(len(families), CHECKED_ENTRIES_AT_ONCE // entries)):
-            make = partial(self._nudge, applied, batch)
-            rows, nudge = sample.once((self.name, start), make) if entries * len(families) < KEPT_ENTRIES else make()
-            scores |= zip(batch, _agreement(applied, rows, nudge), strict=True)
-        return scores
+        def check_all() -> dict[Variable, float]:
+            nudges = applied.scans.sample.once((self.name, "nudges"), lambda: self._nudges(applied, families))
+            return dict(zip(families, _agreement(applied, nudges), strict=True))
 
-    def _nudge(self, applied: AppliedModel, variables: list[Variable]) -> tuple[np.ndarray, Nudge]:
-        """The checked scans, once for each variable."""
-        sample = applied.scans.sample
-        rows = sample.spread_over_ages(CHECKED_SCANS)
-        steps = torch.cat(
-            [_direction(applied, variable) * self.direction(applied.offsets[rows]) for variable in variables]
-        )
-        steps *= (applied.family_step or STEP) / STEP
-        return rows, Nudge.of(sample.matrices[np.tile(rows, len(variables))], steps)
+        return applied.once((self.name, "checks"), check_all)[variable]
+
+    def _nudges(self, applied: AppliedModel, variables: list[Variable]) -> Nudges:
+        sample, atlas = applied.scans.sample, applied.atlas
+        rows, scans = _checked(sample)
+        steps = self.direction(applied.offsets[rows]) * (applied.family_step or STEP) / STEP
+        moves = ((atlas.edges(each), _steps(applied, each)) for each in variables)
+        return Nudges([Nudge.of(scans, edges, steps[:, edges] * shares) for edges, shares in moves])
 
 
 class SignedResponse(FeatureAnalysis):
@@ -89,6 +79,10 @@ class SignedResponse(FeatureAnalysis):
     def operator(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
         response, atlas = applied.covering(ages).response(ages), applied.atlas
         return response[:, atlas.edges(variable)] @ atlas.steps(variable)[:, None] * _unit(applied, variable)
+
+    def alone(self, applied: AppliedModel, variable: Variable, ages: Ages) -> np.ndarray:
+        applied = applied.covering(ages)
+        return applied.average(applied.along(variable), ages) * _unit(applied, variable)
 
     def admissible(self, knowledge: KnowledgeRecord, margin: float) -> AdmissibleSet | None:
         if sign := sign_of(knowledge):
@@ -106,12 +100,14 @@ class SignedResponse(FeatureAnalysis):
         if not isinstance(admissible, Signed):
             return self.operator(applied, variable, ages)[:, 0], 0.0
         applied = applied.covering(ages)
-        by_scan = applied.gradients @ _direction(applied, variable)[:, None]
+        by_scan = applied.gradients[..., applied.atlas.edges(variable)] @ _steps(applied, variable)[:, None]
         return applied.average((admissible.sign * by_scan > 0).float(), ages)[:, 0].round(5), 1.0
 
     def _shift(self, step: float, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
         sample = applied.covering(ages).scans.sample
-        nudge = Nudge.of(_anchors(sample, ages).matrices, _direction(applied, variable) * step)
+        nudge = Nudge.of(
+            _anchors(sample, ages).matrices, applied.atlas.edges(variable), step * _steps(applied, variable)
+        )
         return nudge.surrogate(applied.network, _unit(applied, variable) / (2 * step))
 
 
@@ -169,21 +165,29 @@ class RelativeImportance(FeatureAnalysis):
         anchors = _anchors(sample, ages).matrices
         pointing = sample.tensor(np.sign(applied.response(ages)))[:, None]
         sizes = self.direction(to_edges(anchors - sample.baseline)).abs()
-        nudge = Nudge.of(anchors, _direction(applied, variable) * pointing * sizes)
-        total = len(applied.atlas.edges(variable)) * sample.tensor(_mean_importance(applied, ages))
+        nudge = Nudge.of(anchors, edges := applied.atlas.edges(variable), (pointing * sizes)[..., edges])
+        total = len(edges) * sample.tensor(_mean_importance(applied, ages))
         return nudge.surrogate(applied.network, 1 / (2 * TOWARD_BASELINE * total))
 
 
-def _agreement(applied: AppliedModel, rows: np.ndarray, nudge: Nudge) -> list[float]:
-    predict = applied.once("near", lambda: predicting_near(applied.predictor, applied.scans.sample.matrices[rows]))
-    real = nudge.change(predict).unflatten(1, (-1, len(rows)))
-    foretold = torch.einsum("sne,vne->svn", applied.gradients[:, rows], nudge.moved.unflatten(0, (-1, len(rows))))
+def _checked(sample: Scans) -> tuple[np.ndarray, Tensor]:
+    return sample.once("checked", lambda: (rows := sample.spread_over_ages(CHECKED_SCANS), sample.matrices[rows]))
+
+
+def _agreement(applied: AppliedModel, nudges: Nudges) -> list[float]:
+    rows, scans = _checked(applied.scans.sample)
+    regions = torch.arange(scans.shape[-1], device=scans.device)
+    nearby, gradients = applied.once(
+        "checked", lambda: (Nearby.of(applied.predictor, scans, regions), applied.gradients[:, rows])
+    )
+    real = nudges.changes(applied.predictor, nearby)
+    foretold = torch.stack([(gradients.index_select(2, each.edges) * each.moved).sum(2) for each in nudges.each], 1)
     size = (real.abs() + foretold.abs()).sum((0, 2))
     return (1 - (real - foretold).abs().sum((0, 2)) / size.clamp(min=1e-30)).tolist()
 
 
-def _direction(applied: AppliedModel, variable: Variable) -> Tensor:
-    return applied.scans.tensor(applied.atlas.direction(variable))
+def _steps(applied: AppliedModel, variable: Variable) -> Tensor:
+    return applied.scans.tensor(applied.atlas.steps(variable))
 
 
 def _unit(applied: AppliedModel, variable: Variable) -> float:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import torch
+from scipy.sparse import eye_array
 from torch import Tensor
 
-from model.edges import to_edges
 from model.predictors.network import Network
 from model.scans import Scans
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder, sign_of
@@ -71,11 +71,11 @@ class FamilyAssociation(Analysis):
         rows = scans.whole_subjects(SURROGATE_SCANS, scans.within(ages))
         adjustment = adjustment_of(scans, rows)
         connectivity = scans.tensor(_adjusted_means(applied, rows)[1][:, applied.atlas.family_number(variable)])
-        adjust = scans.tensor(adjustment.residual(np.eye(len(scans))[:, rows]))
-        outputs = applied.network.revisable(applied.network.encoder(scans.matrices)[rows], broadly=False)
+        adjust = scans.tensor(adjustment.residual(eye_array(len(scans), format="csc")[:, rows].toarray()))
+        predict = applied.network.revisable_ages(applied.network.encoder(scans.matrices)[rows])
 
         def surrogate(network: Network) -> Tensor:
-            return torch.stack([correlation(adjust @ ages, connectivity) for ages in outputs(network).age])[:, None]
+            return torch.stack([correlation(ages, connectivity) for ages in predict(network) @ adjust.T])[:, None]
 
         return surrogate
 
@@ -195,9 +195,8 @@ def _adjusted_means(applied: AppliedModel, rows: np.ndarray) -> tuple[Adjustment
     scans: Scans = applied.scans
 
     def adjust() -> tuple[Adjustment, np.ndarray]:
-        means = scans.once("family means", lambda: to_edges(scans.matrices).cpu().numpy() @ applied.atlas.averaging.T)
         adjustment = adjustment_of(scans, rows)
-        residuals = adjustment.residual(means) * (np.subtract(*adjustment.nuisance.shape) >= FEWEST - 1)
+        residuals = adjustment.residual(applied.family_means) * (np.subtract(*adjustment.nuisance.shape) >= FEWEST - 1)
         return adjustment, residuals / np.linalg.norm(residuals, axis=0).clip(1e-9)
 
     return scans.once(("adjusted means", rows.tobytes()), adjust)

@@ -25,23 +25,24 @@ FEWEST_FAMILIES = 5
 SHUFFLES = 999
 
 
-def halves_of(first: DevelopmentData, second: DevelopmentData) -> list[Scans]:
-    """The training split in two halves of like ages that share no person or family, or none if it is too small.
+def halves_of(first: DevelopmentData, second: DevelopmentData) -> list[np.ndarray]:
+    """The rows of two halves of the training split, of like ages, that share no person or family. None if too small.
 
-    One has the left-out masks of the discovery seeds, and the other those of the confirmation seeds.
+    One is for the discovery seeds, and the other for the confirmation seeds.
     """
     groups = linked(first.training.table)
     by_age = pd.Series(first.training.ages).groupby(groups).mean().rank(method="first").to_numpy(int) - 1
     swapped = np.random.default_rng([first.seed, 2]).integers(2, size=len(by_age))[by_age // 2]
     side = ((by_age + swapped) % 2)[groups]
-    halves = [data.training.take(np.flatnonzero(side == number)) for number, data in enumerate((first, second))]
-    masks = [half.unseen(len(first.origin.seeds)) for half in halves]
+    halves, seeds = [np.flatnonzero(side == number) for number in (0, 1)], len(first.origin.seeds)
+    masks = [data.training.unseen(seeds)[:, rows] for data, rows in zip((first, second), halves, strict=True)]
     enough = len(by_age) >= 2 * FEWEST_IN_A_HALF and all(mask.any(1).all() and (~mask).any(1).all() for mask in masks)
     return halves if enough else []
 
 
 def refitted(data: DevelopmentData, training: Scans) -> TrainedModel:
-    return replace(data, training=training, origin=fit_parent(training, data.origin.seeds, data.origin.settings)).first
+    origin = fit_parent(training, data.origin.seeds, data.origin.settings, whole=data.origin)
+    return TrainedModel(origin, replace(data, training=training, origin=origin))
 
 
 def with_shuffled_ages(scans: Scans, seed: int) -> Scans:

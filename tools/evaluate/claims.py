@@ -72,10 +72,10 @@ def top_edges(importance: np.ndarray, share: float) -> np.ndarray:
 
     An edge of no importance is never in it: seeds of a sparse model would otherwise agree by their order of ties.
     """
-    order = np.argsort(-importance, axis=-1, kind="stable")[..., : top_count(importance.shape[-1], share)]
-    mask = np.zeros(importance.shape, dtype=bool)
-    np.put_along_axis(mask, order, True, axis=-1)
-    return mask & (importance > 0)
+    count = top_count(importance.shape[-1], share)
+    least = -np.partition(-importance, count - 1, axis=-1)[..., [count - 1]]
+    above, tied = importance > least, importance == least
+    return (above | tied & (tied.cumsum(-1) <= count - above.sum(-1, keepdims=True))) & (importance > 0)
 
 
 def most_seeds(votes: np.ndarray) -> np.ndarray:

@@ -1,17 +1,18 @@
 """Measuring models for the explanation and alignment metrics (E.2, E.3)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from model.predictors.nearby import predicting_near
+from model.edges import edge_ends
+from model.predictors.nearby import Nearby
 from model.predictors.protocol import Predictor
 from model.scans import Scans, chunks
 from tools.analyses.attribution import attributions, sensitivities
-from tools.analyses.perturbation import STEP, Nudge
+from tools.analyses.perturbation import STEP, Nudge, Nudges
 from tools.evaluate.accuracy import with_metrics
 from tools.evaluate.alignment import EvidenceMap, aea, claim_support
 from tools.evaluate.claims import ClaimedEdges, confirmation, faithfulness, freeze_claims
@@ -35,7 +36,12 @@ def attributed(predictor: Predictor, scans: Scans) -> Attributed:
     def measure() -> Attributed:
         sensitivity = sensitivities(predictor, scans.sample)
         importance = attributions(sensitivity, scans.sample).abs_().mean(1)
-        return Attributed(importance.double().cpu().numpy(), np.median(sensitivity.cpu().numpy(), axis=1))
+        # A median, by a sort that takes a tenth of the time of NumPy's.
+        ordered, count = (
+            np.sort(sensitivity.mT.contiguous().cpu().numpy()),
+            len(scans.sample),
+        )
+        return Attributed(importance.double().cpu().numpy(), ordered[..., [(count - 1) // 2, count // 2]].mean(-1))
 
     # The predictor is kept beside its result, so that its id cannot pass to another.
     return scans.once(("attributed", id(predictor)), lambda: (predictor, measure()))[1]
@@ -45,16 +51,14 @@ def perturbation_responses(predictor: Predictor, edges: Sequence[int] | np.ndarr
     """S x claims x n (Eq. 80-81)."""
     most = max(FEWEST_PERTURBED_SCANS, PERTURBED_ENTRIES // scans.baseline.numel())
     matrices = scans.matrices[scans.spread_over_ages(most)]
-    steps = torch.zeros(len(scans.baseline) * (len(scans.baseline) - 1) // 2, device=matrices.device)
+    regions = edge_ends(len(scans.baseline), matrices.device)[:, np.asarray(edges)].unique()
 
-    def responses(some: Tensor) -> Iterator[Tensor]:
-        predict = predicting_near(predictor, some)
-        for edge in edges:
-            steps.zero_()[edge] = STEP
-            nudge = Nudge.of(some, steps)
-            yield nudge.change(predict) / nudge.moved[:, edge]
+    def responses(some: Tensor) -> Tensor:
+        nudges = Nudges([Nudge.of(some, np.array([edge]), STEP) for edge in edges])
+        moved = torch.stack([nudge.moved[:, 0] for nudge in nudges.each])
+        return nudges.changes(predictor, Nearby.of(predictor, some, regions)) / moved
 
-    return torch.cat([torch.stack(list(responses(matrices[rows])), 1) for rows in chunks(matrices)], 2).cpu().numpy()
+    return torch.cat([responses(matrices[rows]) for rows in chunks(matrices)], 2).cpu().numpy()
 
 
 def with_reliability(scores: Scores, claims: ClaimedEdges, confirming: Predictor, test: Scans) -> Scores:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from model.edges import to_edges
 from tools.analyses.association import adjustment_of
 from tools.realise.development import DevelopmentData, TrainedModel
 from tools.realise.verdict import adjusted, partial_z
@@ -45,11 +44,10 @@ def _table_score(data: DevelopmentData, pattern: Proportional, ages: Ages) -> tu
     """Weights on the encoder's features, and the score of each scan: each family's mean, times its slope on age."""
 
     def score() -> tuple[np.ndarray, np.ndarray]:
-        encoder, averaging = data.origin.encoder, data.atlas.averaging
-        features = to_edges(encoder(data.both.matrices)).cpu().numpy()
-        training = data.training.within(ages)
-        spreads = adjustment_of(data.both, training).residual(features @ averaging.T).std(0)
-        weights = np.nan_to_num(np.array(pattern.tangent, dtype=float)) * spreads @ averaging
-        return weights, features @ weights
+        parts = (data.origin.encoder(each.matrices) for each in (data.training, data.validation))
+        means = np.vstack([data.atlas.family_means(features) for features in parts])
+        spreads = adjustment_of(data.both, data.training.within(ages)).residual(means).std(0)
+        slopes = np.nan_to_num(np.array(pattern.tangent, dtype=float)) * spreads
+        return slopes @ data.atlas.averaging, means @ slopes
 
     return data.both.once((pattern, ages), score)

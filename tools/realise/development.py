@@ -32,10 +32,13 @@ class DevelopmentData:
 
     @cached_property
     def both(self) -> Scans:
-        """The two splits together. No seed was fitted to the validation people, so they count as left out."""
+        """The two splits together. No seed was fitted to the validation people, so they count as left out.
+
+        It has no matrices, which would be a second copy. A model that is applied to it reads those of the two parts.
+        """
         parts, seeds = (self.training, self.validation), len(self.origin.seeds)
         return Scans(
-            torch.cat([part.matrices for part in parts]),
+            torch.cat([part.matrices[:, :0, :0] for part in parts]),
             pd.concat([part.table for part in parts], ignore_index=True),
             self.training.baseline,
             np.hstack([part.unseen(seeds) for part in parts]),

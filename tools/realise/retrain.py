@@ -53,7 +53,7 @@ class CalibratedSurrogate:
         def build() -> "CalibratedSurrogate":
             surrogate = analysis.surrogates[constraint.surrogate](model.training, variable, ages)
             free = model.network.clone().requires_grad_()
-            value, measured = surrogate(free), analysis.operator(model.training, variable, ages)
+            value, measured = surrogate(free), analysis.alone(model.training, variable, ages)
             common = relation_of(analysis, measured)
             if common is not None:  # on the few people that a seed left out, its own value is mostly noise
                 measured = np.where(np.isfinite(measured) & (not analysis.out_of_fold), measured, common)

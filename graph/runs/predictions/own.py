@@ -48,10 +48,11 @@ class OwnPredictions:
         """`left_out` is seeds x training scans, true where a seed was not fitted to a scan."""
         summary, baseline = folder.summary, parent.encoder.baseline
         assert summary
-        mean, training = baseline.cpu().numpy(), Scans.of(cohort.take(split.development), baseline)
+        development = cohort.take(split.development)
+        mean, training = baseline.cpu().numpy(), Scans.of(development, baseline)
         calibration = files.Calibration(
             training_ages=(training.ages.min(), training.ages.max()),
-            typical=likeness.typical_of(likeness.describe(cohort.matrices[split.development], mean, len(training))),
+            typical=likeness.typical_of(likeness.describe(development.matrices, mean, len(training))),
             weights={name: files.digest(folder, name) for name in map(weights_file, (0, summary.selected_loop))},
             scales=cohort.scales,
             notes=(),

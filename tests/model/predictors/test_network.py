@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,7 +14,7 @@ from model.edges import edge_numbers, to_edges, to_matrices
 from model.errors import InputError, TrainingError
 from model.predictors.build import build_network, check_module, dump_weights, load_network
 from model.predictors.encoders import Tangent
-from model.predictors.nearby import predicting_near
+from model.predictors.nearby import Nearby
 from model.predictors.network import Network
 from model.predictors.ridge import Curvature, Design, solve_ridge
 from model.predictors.two_path import apply_link, fit_link
@@ -23,6 +24,8 @@ from model.training.loop import train
 from model.training.parent import fit_parent, try_graph_path
 from tests.small_model import SEEDS, SMALL, parent
 from tools.analyses.attribution import sensitivities
+from tools.analyses.catalogue import analysis_named
+from tools.analyses.perturbation import Nudge, Nudges
 from tools.simulate.cohort import simulate_cohort
 from tools.simulate.settings import SimulationSettings
 
@@ -169,15 +172,32 @@ def test_a_training_scan_is_never_decomposed_again(monkeypatch):
     torch.testing.assert_close(encoder.inverse(features), mixed, rtol=0, atol=1e-4)
 
 
-def test_predictions_near_a_scan_are_the_real_ones(monkeypatch):
-    monkeypatch.setattr("model.predictors.nearby.LARGE_ATLAS", 0)
+def test_a_part_of_the_training_scans_is_encoded_as_if_fitted_alone(monkeypatch):
+    data = parent().data
+    whole, part, new = data.origin.encoder, data.training.matrices[:40].clone(), data.validation.matrices
+    alone = Tangent(40, whole.shrinkage).fit(part.clone(), data.training.baseline)
+    expected, _ = (alone(part.clone()), alone(new)), whole(new)
+    monkeypatch.setattr(Tangent, "_decompose", None)
+    shared = whole.for_part(part)
+    assert not torch.allclose(shared.gain, whole.gain, rtol=0.05)
+    torch.testing.assert_close((shared(part), shared(new)), expected, rtol=1e-3, atol=1e-5)
+
+
+def test_predictions_near_a_scan_are_the_real_ones():
     network, scans = parent().network.clone(), parent().data.validation.matrices[:2]
     network.emphasis.uniform_(-0.5, 0.5)
-    changes = torch.zeros(4, 1, 40, 40)
-    changes[1, 0, 3, 30], changes[2, 0, :5, 20:27], changes[3, 0, 0, 1:] = 0.02, -0.04, 0.02
-    matrices, predict = (scans + changes + changes.mT).flatten(0, 1), predicting_near(network, scans)
-    assert predict != network.predict
-    torch.testing.assert_close(predict(matrices), network.predict(matrices), rtol=0, atol=2e-4)
+    pairs = [[3, 30]], [[4, 9]], list(product(range(5), range(20, 27))), [[0, other] for other in range(1, 40)]
+    nudges = Nudges([Nudge.of(scans, edge_numbers(np.array(each), 40), 0.04) for each in pairs])
+    nearby, real = Nearby.of(network, scans, torch.arange(40)), nudges.changes(network, None)
+    assert nearby and real.abs().mean() > 0.02
+    torch.testing.assert_close(nudges.changes(network, nearby), real, rtol=1e-3, atol=2e-4)
+
+
+def test_the_response_along_one_family_is_that_of_the_gradients():
+    applied, analysis = parent().validation, analysis_named("signed_response")
+    for variable in analysis.variables(applied)[::40]:
+        expected = analysis.operator(applied, variable, (55, 80))
+        np.testing.assert_allclose(analysis.alone(applied, variable, (55, 80)), expected, rtol=1e-3, atol=1e-6)
 
 
 def test_features_near_a_scan_differ_as_the_real_ones_do(monkeypatch):

@@ -36,7 +36,7 @@ def test_the_pattern_agrees_with_the_planted_truth_and_not_with_its_reverse():
 
 def test_the_halves_share_nobody_and_are_of_like_ages():
     data = parent().data
-    first, second = halves_of(data, data)
+    first, second = map(parent().data.training.take, halves_of(data, data))
     assert not set(first.table["subject"]) & set(second.table["subject"])
     assert len(first) + len(second) == len(data.training) and abs(first.ages.mean() - second.ages.mean()) < 2
     assert halves_of(*[replace(data, training=data.training.take(np.arange(20)))] * 2) == []
