@@ -31,7 +31,7 @@ from graph.settings import Settings, Tree, resolve
 from graph.state import update
 from graph.steps import Steps
 from model.cohort.cohort import Cohort
-from model.cohort.splits import Split, split_cohort
+from model.cohort.splits import Gathered, Split, split_cohort
 from model.devices import check_device
 from model.errors import InputError
 from model.predictors.build import check_module
@@ -64,7 +64,9 @@ class Launcher:
             require_empty(folder)
             folder.write_bytes("split.tsv", _split_table(cohort, split))
             folder.write("run.json", describe(settings, cohort, split))
-            return self._drive(settings, folder, cohort, split, user_model)
+            scans = Gathered.of(cohort, split)
+            del cohort
+            return self._drive(settings, folder, scans, user_model)
 
     def resume(self, path: Path, given: Tree | None = None) -> RunFolder:
         """`given` holds the settings that the user named again. A run that awaits decisions never goes on without."""
@@ -77,12 +79,14 @@ class Launcher:
         settings = resumed_settings(folder, given)
         _, cohort, split, user_model = prepare(_as_begun(settings), _given_again(self.model, folder))
         check_inputs(folder, input_hashes(settings, cohort))
+        scans = Gathered.of(cohort, split)
+        del cohort
         with _held(folder):
             if settings.review and not (manifest := folder.manifest).settings.review and folder.summary is None:
                 # After a crash, the next resume must not retrain unasked.
                 reviewed = manifest.settings.model_copy(update={"review": True})
                 folder.write("run.json", manifest.model_copy(update={"settings": reviewed}))
-            return self._drive(settings, folder, cohort, split, user_model)
+            return self._drive(settings, folder, scans, user_model)
 
     def _run_folds(self, settings: Settings, folder: FoldsFolder, given: Tree) -> FoldsFolder:
         """Searches and readings are cached, so the first fold alone pays for them. Scope is judged in each fold."""
@@ -110,13 +114,12 @@ class Launcher:
     def _titled(self, fold: str) -> Self:
         return replace(self, progress=lambda title, total: self.progress(f"{fold}. {title}", total))
 
-    def _drive(
-        self, settings: Settings, folder: RunFolder, cohort: Cohort, split: Split, user_model: UserModel | None
-    ) -> RunFolder:
+    def _drive(self, settings: Settings, folder: RunFolder, scans: Gathered, user_model: UserModel | None) -> RunFolder:
         disable_tracing()
+        cohort, split = scans.cohort, scans.split
         training, validation = cohort.take(split.development), cohort.take(split.validation)
         context = Context(settings, folder, training, validation, self.steps, self.progress, user_model)
-        loop = build_loop(partial(evaluate_on, cohort.take(split.test)), partial(report_on, cohort, split))
+        loop = build_loop(partial(evaluate_on, cohort.take(split.test)), partial(report_on, scans))
         limit = STEPS_PER_LOOP * (settings.loops + 1)
         config = RunnableConfig(configurable={"thread_id": "run"}, recursion_limit=limit)
         try:

@@ -65,6 +65,9 @@ class Cohort:
         return [column for column in self.scans if column not in SCAN_COLUMNS]
 
     def take(self, rows: np.ndarray | slice) -> Self:
+        """Rows that follow one another share this cohort's matrices, and are not copied."""
+        if isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and len(rows) and (np.diff(rows) == 1).all():
+            rows = slice(rows[0], rows[-1] + 1)
         return replace(self, matrices=self.matrices[rows], scans=self.scans.iloc[rows].reset_index(drop=True))
 
 

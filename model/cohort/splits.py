@@ -1,7 +1,8 @@
 """Splitting a cohort so that no person, and no family, is on two sides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,20 @@ class Split:
         parts = vars(self)
         names = np.repeat(list(parts), [len(rows) for rows in parts.values()])
         return names[np.concatenate(list(parts.values())).argsort()]
+
+
+class Gathered(NamedTuple):
+    """A cohort with each part's scans side by side, so that a run holds its matrices only once."""
+
+    cohort: Cohort
+    split: Split
+    places: np.ndarray  # for each scan in its first order, its row here
+
+    @classmethod
+    def of(cls, cohort: Cohort, split: Split) -> "Gathered":
+        order = pd.unique(np.concatenate([split.development, split.validation, split.test, split.others]))
+        places = order.argsort()
+        return cls(cohort.take(order), replace(split, **{k: places[rows] for k, rows in vars(split).items()}), places)
 
 
 def split_cohort(cohort: Cohort, settings: SplitSettings, seed: int) -> Split:

@@ -81,9 +81,7 @@ class Descent:
 def continue_training(
     parent: Network, training: Scans, metric: Metric, penalties: Sequence[Penalty], *, steps: int, batch: int, seed: int
 ) -> Network:
-    """A trained copy of `parent`. With no penalties it is the sham, which for a closed form is the parent itself."""
-    if not (parent.descends or penalties):
-        return parent
+    """A trained copy of `parent`. With no penalties it is the sham."""
     batch *= parent.descends
     child = parent.clone().requires_grad_()
     train(child, training, Descent(child, metric).step, steps=steps, batch=batch, seed=seed, penalties=penalties)

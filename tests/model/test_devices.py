@@ -17,14 +17,14 @@ def cores(request):
 
 @pytest.mark.parametrize("count", [0, 1, 5, 97, 200])
 def test_each_scan_is_worked_once_on_one_core(cores, count):
-    scans = torch.zeros(count)
+    scans = torch.zeros(count, 100, 100)
     across_cores(lambda rows: scans[rows].add_(torch.get_num_threads()), scans)
-    assert scans.tolist() == [1] * count
+    assert scans.eq(1).all()
 
 
 def test_a_failure_reaches_the_caller_and_all_later_threads_keep_their_cores(cores):
     with pytest.raises(ZeroDivisionError):
-        across_cores(lambda rows: 1 / 0, torch.zeros(9))
+        across_cores(lambda rows: 1 / 0, torch.zeros(9, 4, 4))
     with ThreadPoolExecutor(1) as later:
         assert (torch.get_num_threads(), later.submit(torch.get_num_threads).result()) == (cores, cores)
 

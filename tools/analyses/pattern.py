@@ -1,7 +1,7 @@
 """The model's association with each family of edges: its Haufe pattern, which is what papers and tables report."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 import torch
@@ -69,10 +69,13 @@ class FamilyAssociation(Analysis):
         """The same correlation, on the scans that the seeds were fitted to as well. It reads no age."""
         scans = applied.scans
         rows = scans.whole_subjects(SURROGATE_SCANS, scans.within(ages))
-        adjustment = adjustment_of(scans, rows)
         connectivity = scans.tensor(_adjusted_means(applied, rows)[1][:, applied.atlas.family_number(variable)])
-        adjust = scans.tensor(adjustment.residual(eye_array(len(scans), format="csc")[:, rows].toarray()))
-        predict = applied.network.revisable_ages(applied.network.encoder(scans.matrices)[rows])
+
+        def for_all_families() -> tuple[Tensor, Callable[[Network], Tensor]]:
+            adjust = adjustment_of(scans, rows).residual(eye_array(len(scans), format="csc")[:, rows].toarray())
+            return scans.tensor(adjust), applied.network.revisable_ages(applied.network.encoder(scans.matrices)[rows])
+
+        adjust, predict = applied.once((self.name, "surrogate", ages), for_all_families)
 
         def surrogate(network: Network) -> Tensor:
             return torch.stack([correlation(ages, connectivity) for ages in predict(network) @ adjust.T])[:, None]

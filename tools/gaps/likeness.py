@@ -24,14 +24,15 @@ def describe(matrices: np.ndarray, mean: np.ndarray, averaged: int = 0) -> pd.Da
     `pattern` is the slope of a scan's edges on the mean's, which noise does not lower. `spread` and `strongest` are
     logarithms.
     """
-    upper = np.triu_indices(len(mean), 1)
-    centre = mean[upper] - mean[upper].mean(dtype=np.float64)
-    rows = []
+    upper = np.ravel_multi_index(np.triu_indices(len(mean), 1), mean.shape)
+    centre = (filling := mean.take(upper)) - filling.mean(dtype=np.float64)
+    rows, length = [], centre @ centre + 1e-12
     for matrix in matrices:
-        edges = np.where(np.isnan(matrix[upper]), mean[upper], matrix[upper]).astype(np.float64)
+        edges = matrix.take(upper)
+        edges = np.where(np.isnan(edges), filling, edges).astype(np.float64)
         others = centre - (edges - edges.mean() - centre) / (averaged - 1) if averaged > 1 else centre
         sizes = np.log([edges.std() + 1e-9, np.abs(edges).max() + 1e-9])
-        rows.append((edges @ others / (centre @ centre + 1e-12), edges.mean(), *sizes, (edges < 0).mean()))
+        rows.append(((edges * others).sum() / length, edges.mean(), *sizes, (edges < 0).mean()))
     return pd.DataFrame(rows, columns=["pattern", "level", "spread", "strongest", "negative"])
 
 

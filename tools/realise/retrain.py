@@ -59,7 +59,7 @@ class CalibratedSurrogate:
                 measured = np.where(np.isfinite(measured) & (not analysis.out_of_fold), measured, common)
             return cls(surrogate, value.new_tensor(measured) - value.detach(), [gradient(free, v) for v in value.T])
 
-        return model.once((variable, ages, constraint.surrogate), build)
+        return model.lately((variable, ages, constraint.surrogate), build)
 
 
 class Violation:
@@ -89,7 +89,8 @@ def penalties(model: TrainedModel, constraints: Sequence[Constraint]) -> list[Vi
     """A weight is divided by how far one step moves its surrogate, counting those that push the same weights."""
     if not constraints:
         return []
-    calibrated, response = [CalibratedSurrogate.on(model, each) for each in constraints], _response(model, constraints)
+    calibrated = [CalibratedSurrogate.on(model, each) for each in constraints]
+    response = _response(model, calibrated)
     sizes = [len(each.gradients) for each in calibrated]
     own = [block.amax(1, keepdim=True) for block in response.diagonal(dim1=1, dim2=2).split(sizes, 1)]
     unit = (
@@ -101,16 +102,16 @@ def penalties(model: TrainedModel, constraints: Sequence[Constraint]) -> list[Vi
 
 def gradient_cosines(model: TrainedModel, constraints: Sequence[Constraint]) -> np.ndarray:
     """For each two constraints, how far a step that helps one helps the other: from -1 to 1, averaged over seeds."""
-    response = _response(model, constraints)
+    response = _response(model, [CalibratedSurrogate.on(model, each) for each in constraints])
     inward = torch.block_diag(*(response.new_tensor([each.inward]) for each in constraints))
     response = inward @ response @ inward.T
     length = response.diagonal(dim1=1, dim2=2).clamp(min=1e-20).sqrt()
     return (response / length[:, None] / length[:, :, None]).mean(0).cpu().numpy()
 
 
-def _response(model: TrainedModel, constraints: Sequence[Constraint]) -> Tensor:
+def _response(model: TrainedModel, calibrated: Sequence[CalibratedSurrogate]) -> Tensor:
     """S x M x M, over all the surrogates' entries: how much a step along one's gradient moves another."""
-    gradients = [each for constraint in constraints for each in CalibratedSurrogate.on(model, constraint).gradients]
+    gradients = [each for surrogate in calibrated for each in surrogate.gradients]
     steps = [model.data.metric.step(each) for each in gradients]
     return torch.stack([torch.stack([dot(step, each) for each in gradients], 1) for step in steps], 1)
 
@@ -122,6 +123,8 @@ def retrain(parent: TrainedModel, constraints: Sequence[Constraint], rounds: int
             parent = blended(parent, each.admissible, each.ages, each.budget)
     constraints = [each for each in constraints if each.surrogate != BLEND]
     model, data = parent, parent.data
+    if not (constraints or parent.network.descends):  # a closed form has nothing left to learn
+        return TrainedModel(parent.network, data)
     from_sham = bool(constraints and data.metric.exact)
     network = (sham_of(parent, rounds, steps) if from_sham else parent).network
     for number in range(rounds):

@@ -1,6 +1,6 @@
 """Predicting a run's own cohort, once its model is fixed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,7 @@ class OwnPredictions:
     table: pd.DataFrame  # before any correction
     honest_gaps: pd.Series  # in training, of the seeds that left the person out, if any did
     parts: pd.DataFrame  # of brain age, in each pair of networks, by the same seeds
+    signatures: np.ndarray
     calibration: files.Calibration
 
     @classmethod
@@ -48,11 +49,12 @@ class OwnPredictions:
         """`left_out` is seeds x training scans, true where a seed was not fitted to a scan."""
         summary, baseline = folder.summary, parent.encoder.baseline
         assert summary
-        development = cohort.take(split.development)
-        mean, training = baseline.cpu().numpy(), Scans.of(development, baseline)
+        mean, training = baseline.cpu().numpy(), Scans.of(cohort.take(split.development), baseline)
         calibration = files.Calibration(
             training_ages=(training.ages.min(), training.ages.max()),
-            typical=likeness.typical_of(likeness.describe(development.matrices, mean, len(training))),
+            typical=likeness.typical_of(
+                likeness.describe(cohort.take(split.development).matrices, mean, len(training))
+            ),
             weights={name: files.digest(folder, name) for name in map(weights_file, (0, summary.selected_loop))},
             scales=cohort.scales,
             notes=(),
@@ -65,9 +67,15 @@ class OwnPredictions:
         unseen[:, split.development] = 0 if left_out is None else left_out
         shares = unseen / np.where(unseen.any(0), unseen.sum(0), np.nan)
         parts = pd.DataFrame(np.einsum("sn,snp->np", shares, ages.parts), columns=pairs.names)
-        return cls(table, (shares * ages.brain).sum(0) - table["age"], parts, calibration)
+        return cls(table, (shares * ages.brain).sum(0) - table["age"], parts, signatures(cohort.matrices), calibration)
 
-    def write(self, folder: RunFolder, cohort: Cohort) -> None:
+    def take(self, rows: np.ndarray) -> Self:
+        tables = {
+            name: getattr(self, name).iloc[rows].reset_index(drop=True) for name in ("table", "honest_gaps", "parts")
+        }
+        return replace(self, signatures=self.signatures[rows], **tables)
+
+    def write(self, folder: RunFolder, regions: pd.DataFrame) -> None:
         settings, honest = folder.manifest.settings, self.table.assign(gap=self.honest_gaps).dropna(subset="gap")
         controls = honest[honest["split"] != "others"]
         table = corrected_on(self.table, controls)
@@ -75,8 +83,8 @@ class OwnPredictions:
             *gap_notes(table, controls["subject"].nunique(), settings.split.controls),
             *flag_notes(table, self.calibration.training_ages),
         )
-        folder.write_bytes(files.REGIONS, to_tsv(cohort.regions))
-        known = np.ascontiguousarray(signatures(cohort.matrices))  # safetensors ignores strides
+        folder.write_bytes(files.REGIONS, to_tsv(regions))
+        known = np.ascontiguousarray(self.signatures)  # safetensors ignores strides
         folder.write_bytes(files.SIGNATURES, safetensors.numpy.save({"scans": known}))
         folder.write_bytes(files.CONTROLS, to_tsv(controls.filter(OF_CONTROLS)))
         write_gaps(folder, table, self.parts, honest.assign(**corrected(honest, controls)), settings.seed)
