@@ -60,6 +60,9 @@ def _title(row: dict[str, Any]) -> str:
 
 def _print_listing(rows: list[dict[str, Any]]) -> None:
     """Plain lines, since a table of ten thousand rows would take seconds to lay out."""
+    if not rows:
+        console.print(plain("0 records. None fits these options, or no loop has ended, as under --loops 0."))
+        return
     lines = (f"{row['id']}  {row['outcome']:<22}  {_title(row)}. {row['reason']}" for row in rows)
     typer.echo(plain("\n".join(lines)).plain)
     counts = Counter(row["outcome"] for row in rows).most_common()

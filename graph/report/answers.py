@@ -35,7 +35,7 @@ TRUST = {
     ),
     "csr": ("Claim support (CSR)", "The share of the most important connections on which an age effect is reported."),
     "aea": ("Evidence alignment (AEA)", "How far importance lies on the connections with a reported age effect."),
-    "progress": ("Progress", "The share of the way to the evidence that the revisions went, in the test people."),
+    "progress": ("Progress", "The share of the revisions' targets that improved, in the test people."),
     "drift": ("Drift", "How much else changed, from 0 (nothing) to 1."),
 }
 

@@ -24,7 +24,7 @@ def confound_sentences(findings: GapFindings | None, scores: Mapping[str, Scores
             parts.append(f"alone predicts age with an error of {scores[baseline].mae:.2f} years")
         if found := shares.get(column):
             gap = (
-                "the uncorrected brain-age gap (predicted minus true age)"
+                "the uncorrected brain-age gap (brain age minus true age)"
                 if column == next(iter(shares))
                 else "that gap"
             )
@@ -63,7 +63,7 @@ def visit_sentences(findings: GapFindings | None) -> Iterator[str]:
 
 
 def sensitivity_sentence(slope: Estimate) -> str:
-    return f"Within sites, a year of age adds {estimate(slope)} years of brain age: gaps are in these units."
+    return f"Within sites, a year of age adds {estimate(slope)} years of brain age. Gaps are in years of brain age."
 
 
 def effect_title(result: GroupComparison, effect: Effect) -> str:
@@ -92,10 +92,10 @@ def clear_pairs(effect: Effect) -> list[PairEffect]:
 
 
 def pairs_sentence(effect: Effect) -> str:
-    total = sum(pair.difference for pair in effect.pairs)
+    total, rest = sum(pair.difference for pair in effect.pairs), round(effect.unassigned or 0, 2)
     return (
         f"{len(clear_pairs(effect))} of {len(effect.pairs)} network pairs differ at a false discovery rate of 5%. "
-        f"All pairs add up to {signed(total)} years, and {signed(effect.unassigned or 0)} belongs to no pair."
+        f"All pairs add up to {signed(total)} years{f', and {signed(rest)} belongs to no pair' * bool(rest)}."
     )
 
 

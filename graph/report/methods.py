@@ -33,6 +33,7 @@ def _model(run: Contents) -> Iterator[str]:
         f"XAI-Refine {manifest.versions['xai-refine']} (method: Qiao et al., arXiv:2609.09388; random seed "
         f"{settings.seed})."
     )
+    yield from (note for note in manifest.notes if note.startswith("Missing parcels"))
     first, by_site = "discovery" if model.user else "training", " by site" * (split.by == "site")
     sets = (
         f"{first} ({people['discovery' if model.user else 'train']}), validation ({people['validation']}) and test "

@@ -9,7 +9,16 @@ from tools.literature.combine import backs
 from tools.literature.votes import CountingRules, votes
 from tools.records.explanation import Relation, Variable, analysis_name, title_of
 from tools.records.inquiry import Candidate
-from tools.records.knowledge import Direction, Evidence, EvidenceScope, KnowledgeRecord, Measure, SourceKind, Status
+from tools.records.knowledge import (
+    PARTIAL,
+    Direction,
+    Evidence,
+    EvidenceScope,
+    KnowledgeRecord,
+    Measure,
+    SourceKind,
+    Status,
+)
 from tools.records.revision import LoopRecord, Movement, Verdict
 
 RESEARCH_ONLY = "This is for research, and not for clinical decisions."
@@ -282,7 +291,7 @@ def facts(item: Evidence) -> str:
         item.gsr is not None and f"{regressed} global signal regression",
         item.section and f"from the section {item.section}",
     )
-    unused = item.set_aside or (item.partial and "on only some of these connections")
+    unused = item.set_aside or (item.partial and PARTIAL)
     caveat = f". Not counted: {unused}" if unused else f". Counts less: {item.differs}" if item.differs else ""
     return ", ".join(str(part) for part in parts if part) + caveat
 
@@ -292,4 +301,4 @@ def fate(paper: Candidate) -> str:
 
 
 def _ages(holder: Evidence | EvidenceScope) -> str:
-    return f"ages {holder.ages[0]:g}-{holder.ages[1]:g}{' assumed' * holder.ages_assumed}"
+    return f"ages {holder.ages[0]:g}-{holder.ages[1]:g}{' (not stated, so assumed)' * holder.ages_assumed}"

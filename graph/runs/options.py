@@ -183,7 +183,7 @@ def literature_options(
 @with_options(cohort_options, "reading")
 @with_options(literature_options, "agent")
 def run_options(
-    loops: Annotated[int | None, Option("The most loops, by default 9. With 0, only the parent is made.", "N")] = None,
+    loops: Annotated[int | None, Option("At most 9 by default, and 1 in `explain`. 0 asks nobody.", "N")] = None,
     seed: Annotated[int | None, Option("Draws the split and the models' seeds.", "N")] = None,
     device: Annotated[str | None, Option("cpu or cuda.", "D")] = None,
     preset: Annotated[Preset | None, Option("`paper` switches our departures from the paper off.")] = None,

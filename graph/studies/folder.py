@@ -42,6 +42,9 @@ class StudySettings(Record):
 MANIFEST = "study.json"
 
 
+UPGRADED = ("format", "versions.xai-refine")  # a study goes on under a later release, as a run does
+
+
 class StudyManifest(Record):
     format: int = FORMAT
     study: StudySettings
@@ -107,7 +110,7 @@ def _require_same(folder: RunFolder, manifest: StudyManifest) -> None:
     changes = [
         f"{short} was {before.get(name)}, and is now {after.get(name)}"
         for name in sorted(before | after)
-        if (short := name.removeprefix("study.").removeprefix("run.")) not in (*ADJUSTABLE, "format")
+        if (short := name.removeprefix("study.").removeprefix("run.")) not in (*ADJUSTABLE, *UPGRADED)
         and before.get(name) != after.get(name)
     ]
     if changes:

@@ -105,6 +105,6 @@ def unmet_need(analysis: "Analysis", applied: "AppliedModel") -> str | None:
 
 def _lack_of_visits(scans: pd.DataFrame, training_share: float = 1.0) -> str | None:
     if (pairs := round(training_share * len(visit_pairs(scans)[0]))) < FEWEST_VISIT_PAIRS:
-        lack = f"It needs {FEWEST_VISIT_PAIRS} pairs of repeat visits in the training split, which has {pairs}."
+        lack = f"{FEWEST_VISIT_PAIRS} pairs of repeat visits are needed in the training split, which has {pairs}."
         return lack + (" Change and reliability are still reported, in gaps.json." if pairs >= FEWEST_SUBJECTS else "")
     return None

@@ -9,6 +9,7 @@ from tools.literature import weigh
 from tools.literature.scope import overlap
 from tools.literature.votes import CountingRules, Vote, votes
 from tools.records.knowledge import (
+    PARTIAL,
     Ages,
     Bounds,
     Design,
@@ -237,11 +238,7 @@ def _tally(cast: Sequence[Vote]) -> str:
 
 def _left_out(evidence: Sequence[Evidence]) -> list[str]:
     """A sentence for each reason for which sources have no vote."""
-    reasons = {
-        item.pmid: item.set_aside or "on only some of these connections"
-        for item in evidence
-        if item.set_aside or item.partial
-    }
+    reasons = {item.pmid: item.set_aside or PARTIAL for item in evidence if item.set_aside or item.partial}
     counted = {item.pmid for item in evidence if not (item.set_aside or item.partial)}
     counts = Counter(reason for pmid, reason in reasons.items() if pmid not in counted)
     return [f"Not counted: {count} {reason}." for reason, count in counts.items()]

@@ -4,6 +4,8 @@ from typing import Literal
 
 from tools.records.base import Record, content_id
 
+PARTIAL = "on only some of these connections, or on their number"
+
 Theme = Literal["age_effect", "prediction_bias", "longitudinal_change", "retest_stability", "representation"]
 Measure = Literal[
     "connectivity",  # resting connectivity between `a` and `b`, as age rises
