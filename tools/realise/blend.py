@@ -11,6 +11,7 @@ from tools.records.knowledge import Ages
 BLEND = "blend"  # the name that stands for a surrogate in its trial and its constraint
 SHARES = np.linspace(0.02, 0.8, 40)
 LIKELY_SHARE = 0.1  # the mode of a gamma prior of shape 2, which steadies a share that few people chose
+COVERED = 0.95  # of the scans: with fewer in a table's ages, it does not speak for the cohort
 
 
 def blended(parent: TrainedModel, pattern: Proportional, ages: Ages, share: float) -> TrainedModel:
@@ -24,19 +25,23 @@ def table_z(data: DevelopmentData, pattern: Proportional, ages: Ages, site_varia
     return partial_z(data.both.table.iloc[rows], _table_score(data, pattern, ages)[1][rows], None, site_variance)
 
 
-def best_share(parent: TrainedModel, pattern: Proportional, ages: Ages) -> float:
+def best_share(parent: TrainedModel, pattern: Proportional, ages: Ages, clear_z: float) -> float | None:
     """The posterior mean of the table's share, given how well each blend tracks age in held-out people.
 
     Site means are left out: the model has learnt those of its training sites, so they would always favour it.
+    A blend changes everyone's prediction, and an effect of ageing can reverse in children. So where the cohort
+    goes beyond the table's ages, there is no share unless the blend is clearly the better for the whole cohort.
     """
-    scans = parent.data.both
     own = TrainedModel(parent.network.straightened(), parent.data).held_out.out_of_fold
-    rows = np.intersect1d(scans.within(ages), np.flatnonzero(np.isfinite(own)))
-    table = scans.table.iloc[rows]
-    own, other = own[rows], _table_score(parent.data, pattern, ages)[1][rows]
-    blends = np.outer(own / own.std(), 1 - SHARES) + np.outer(other / other.std(), SHARES)
+    table, shares = parent.data.both.table[known := np.isfinite(own)], np.r_[0, SHARES]
+    own, other = own[known], _table_score(parent.data, pattern, ages)[1][known]
+    blends = np.outer(own / own.std(), 1 - shares) + np.outer(other / other.std(), shares)
     r = np.corrcoef(adjusted(table, np.column_stack([table["age"], blends])).T)[0, 1:].clip(0, 0.9999)
-    log_posterior = -table["subject"].nunique() / 2 * np.log(1 - r**2) + np.log(SHARES) - SHARES / LIKELY_SHARE
+    log_likelihood = -table["subject"].nunique() / 2 * np.log(1 - r**2)
+    gains = log_likelihood[1:] - log_likelihood[0]
+    if table["age"].between(*ages).mean() < COVERED and 2 * gains.max() < clear_z**2:
+        return None
+    log_posterior = gains + np.log(SHARES) - SHARES / LIKELY_SHARE
     return round(float(np.average(SHARES, weights=np.exp(log_posterior - log_posterior.max()))), 3)
 
 

@@ -54,7 +54,9 @@ def _probe_table(
     ages = record.aligned.ages
     if (z := table_z(parent.data, pattern, ages, SITE_VARIANCE)) <= settings.preference_z:
         return record.closed("low_confidence", f"The table's pattern does not track age in this cohort (z = {z:.1f}).")
-    share = best_share(parent, pattern, ages)
+    if (share := best_share(parent, pattern, ages, settings.preference_z)) is None:
+        reason = "A blend with the table would change people outside its ages, and does not clearly help the cohort."
+        return record.closed("out_of_scope", reason)
     return _judged(record, [_trial(record, BLEND, share, 1.0, parent, settings)], parent, settings)
 
 

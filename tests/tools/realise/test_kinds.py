@@ -10,6 +10,7 @@ from graph.studies.transfer import shuffled
 from tests.small_model import knowledge, parent, revised, variable
 from tools.analyses.catalogue import analysis_named, topics
 from tools.analyses.pattern import whole_tables
+from tools.realise.blend import best_share
 from tools.realise.gate import gate, maintain
 from tools.realise.portfolio import probed_constraint
 from tools.realise.probe import probe
@@ -60,6 +61,12 @@ def test_a_true_table_repairs_the_model_once(table):
 
 def test_a_shuffled_table_changes_nothing(table):
     assert sum(whole(shuffled(table, seed)).is_open for seed in range(8)) <= 1
+
+
+def test_a_table_reaches_beyond_its_ages_only_if_it_clearly_helps(table):
+    true, useless = (whole(rows).allowed for rows in (table, shuffled(table, 0)))
+    assert best_share(parent(), useless, (18, 90), 1.645) and best_share(parent(), true, (65, 90), 1.645)
+    assert best_share(parent(), useless, (65, 90), 1.645) is None
 
 
 def test_a_tables_rows_act_singly_only_if_they_are_few(table):
