@@ -1,5 +1,6 @@
 """Whole runs beside a nilearn script, on one set of time series: `python -m benchmarks.against_nilearn [CASE ...]`."""
 
+import compileall
 import json
 import os
 import statistics
@@ -47,34 +48,42 @@ def write_series(regions: int, folder: Path) -> None:
     (folder / "cohort.json").write_text(json.dumps({"format": 1, "invented": True}))
 
 
-def timed(scratch: Path, *arguments: object) -> tuple[float, float]:
-    """Wall and CPU seconds of a whole Python process."""
-    start = time.perf_counter()
-    command = subprocess.Popen([sys.executable, *map(str, arguments)], cwd=scratch, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(command.pid, 0)
-    assert status == 0, f"{arguments} failed"
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+def timed(scratch: Path, *arguments: object, **environment: str) -> float:
+    """The wall seconds of a whole Python process."""
+    start, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
+    subprocess.run(command, cwd=scratch, env=os.environ | environment, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
 
 
 def measure(case: Case, scratch: Path) -> dict[str, float]:
+    """The peer is also timed on one thread: NumPy's and SciPy's own threads can get in each other's way."""
     with ProcessPoolExecutor(1) as process:
         process.submit(write_series, case.regions, scratch / "cohort").result()
     (scratch / "practice.toml").write_text('[agent]\nliterature = "practice"')
     os.environ["XAI_REFINE_CACHE"] = str(scratch / "cache")
     ours = ("-m", "graph", "run", "--cohort", "cohort", "--layout", "time-by-region", *case.ours)
     peer = (Path(__file__).with_name("nilearn_peer.py").resolve(), "cohort", case.folds)
-    turns = [(*timed(scratch, *ours, "--out", f"run-{turn}"), *timed(scratch, *peer)) for turn in range(TURNS)]
-    medians = map(statistics.median, zip(*turns, strict=True))
-    return dict(zip(("ours_s", "ours_cpu_s", "peer_s", "peer_cpu_s"), medians, strict=True))
+    turns = [
+        (
+            timed(scratch, *ours, "--out", f"run-{turn}"),
+            timed(scratch, *peer),
+            timed(scratch, *peer, OMP_NUM_THREADS="1"),
+        )
+        for turn in range(TURNS)
+    ]
+    medians = (statistics.median(side) for side in zip(*turns, strict=True))
+    return dict(zip(("ours_s", "peer_s", "peer_one_thread_s"), medians, strict=True))
 
 
 if __name__ == "__main__":
     results = {}
+    for package in ("graph", "agents", "tools", "model"):  # as pip does on installing, and has done for the peer
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     for name in sys.argv[1:] or CASES:
         with TemporaryDirectory() as scratch:
             results[name] = found = measure(CASES[name], Path(scratch))
-        ours, ours_cpu, peer, peer_cpu = found.values()
-        sides = f"ours {ours:6.1f} s ({ours_cpu:.1f} CPU)   nilearn {peer:6.1f} s ({peer_cpu:.1f} CPU)"
-        print(f"{name:<12} {sides}   {peer / ours:4.1f} times", flush=True)
+        ours, *peers = found.values()
+        peer, alone = (f"{each:6.1f} s, {each / ours:4.2f} times ours" for each in peers)
+        print(f"{name:<12} ours {ours:6.1f} s   nilearn {peer}   on one thread {alone}", flush=True)
     Path("runs").mkdir(exist_ok=True)
     Path("runs/bench-nilearn.json").write_text(json.dumps(results, indent=2) + "\n")

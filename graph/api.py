@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple, cast, overload
@@ -115,9 +116,9 @@ class Run:
         return draw_figures(run, rows(run, checks(run)))
 
     def _contents(self) -> Contents:
-        from graph.report.contents import Contents
-
-        return Contents.open(Path(self))
+        return _opened(
+            Path(self).resolve(), max((each.stat().st_mtime_ns for each in Path(self).rglob("*")), default=0)
+        )
 
     @property
     def confounds(self) -> pd.DataFrame:
@@ -158,6 +159,14 @@ class Run:
             raise InputError(f"{self.path} is not a finished run of your own model. For ours, use `predict`.")
         weights = folder.read_bytes(weights_file(summary.selected_loop))
         return RefinedModel(weights, folder.manifest.settings.model, model, model_graph)
+
+
+@lru_cache(maxsize=1)
+def _opened(path: Path, last_written: int) -> Contents:
+    """Read once for all of a run's tables, and again if it has gone on since."""
+    from graph.report.contents import Contents
+
+    return Contents.open(path)
 
 
 Location = str | Path | Run

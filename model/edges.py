@@ -19,6 +19,11 @@ def to_matrices(edges: Tensor, diagonal: float = 0.0) -> Tensor:
     return padded.index_select(-1, _indices(regions, edges.device)[1]).unflatten(-1, (regions, regions))
 
 
+def dot_edges(weights: Tensor, matrices: Tensor) -> Tensor:
+    """S x N, from S x E weights and N symmetric matrices, with no copy of their edges."""
+    return to_matrices(weights).flatten(1) @ matrices.flatten(1).T / 2
+
+
 @cache
 def edge_ends(regions: int, device: torch.device) -> Tensor:
     """2 x E: the two regions of each edge."""

@@ -1,4 +1,4 @@
-"""The linear predictor's ages for scans that differ from known ones in a few regions, with no new decomposition.
+"""A read-out of the tangent space, for scans that differ from known ones in a few regions, with no new decomposition.
 
 log A' - log A is the integral over t > 0 of (A + t)^-1 - (A' + t)^-1. Where A' = A + W D W, and D touches k regions,
 Woodbury's identity gives each term from k x k blocks. So this is the real change, and no linear approximation of it.
@@ -11,23 +11,22 @@ import torch
 from numpy.polynomial.legendre import leggauss
 from torch import Tensor
 
-from model.edges import to_matrices
-from model.predictors.encoders import KNEE
+from model.edges import dot_edges, to_matrices
+from model.predictors.encoders import KNEE, Tangent
 from model.predictors.protocol import Predictor
-from model.predictors.two_path import TwoPath
 
 TOLERANCE = 1e-4  # of the quadrature, relative to the change, at the most extreme eigenvalue
 LARGEST_SHARE = 0.4  # of the regions: for a wider change, decomposing again is as quick
 
 
 class Nearby:
-    def __init__(self, predictor: TwoPath, scans: Tensor, regions: Tensor) -> None:
+    def __init__(self, encoder: Tangent, read_out: Tensor, scans: Tensor, regions: Tensor) -> None:
         """`regions` are all those that a change may touch, in rising order."""
-        encoder, (values, vectors) = predictor.encoder, predictor.encoder.decomposed(scans)
-        self.predictor, self.regions, self.scores = predictor, regions, predictor.edge_scores(scans)
+        (values, vectors), self.encoder = encoder.decomposed(scans), encoder
+        self.regions, self.unmoved = regions, dot_edges(read_out, encoder(scans))
         self.widest = LARGEST_SHARE * scans.shape[-1]
         shifts, shares = (scans.new_tensor(each) for each in _quadrature(float(values.min()), float(values.max())))
-        outward, weights = encoder.whitener[regions] @ vectors, to_matrices(predictor.edge_weights) * encoder.gain
+        outward, weights = encoder.whitener[regions] @ vectors, to_matrices(read_out) * encoder.gain
         # For each pair of regions and each scan and node: the entry of the inverse, and then of each seed's pull.
         self.terms = scans.new_empty(len(regions) ** 2, len(scans), len(shifts), 1 + len(weights))
         for scan, (own, turn, out) in enumerate(zip(values, vectors, outward, strict=True)):
@@ -37,23 +36,23 @@ class Nearby:
 
     @classmethod
     def of(cls, predictor: Predictor, scans: Tensor, regions: Tensor) -> Self | None:
-        """None for any other predictor, and for scans whose features are not wholly a logarithm."""
-        if not isinstance(predictor, TwoPath) or predictor.graph is not None:
+        """None for a predictor that has no such read-out, and for scans whose features are not wholly a logarithm."""
+        encoder, read_out = getattr(predictor, "encoder", None), getattr(predictor, "read_out", None)
+        if not isinstance(encoder, Tangent) or read_out is None or encoder.decomposed(scans).values.min() < KNEE:
             return None
-        return cls(predictor, scans, regions) if predictor.encoder.decomposed(scans).values.min() >= KNEE else None
+        return cls(encoder, read_out, scans, regions)
 
-    def predict(self, regions: Tensor, changes: Tensor) -> Tensor:
+    def scores(self, regions: Tensor, changes: Tensor) -> Tensor:
         """S x V x W x n, for V sets of k regions, and V x W x n x k x k changes among them: W for each of n scans."""
         own = torch.searchsorted(self.regions, regions)
         places = own[:, :, None] * len(self.regions) + own[:, None]
         terms = self.terms.index_select(0, places.flatten()).unflatten(0, places.shape)  # V x k x k x n x nodes x 1+S
-        changes = changes[:, :, :, None] * (1 - self.predictor.encoder.shrinkage)
+        changes = changes[:, :, :, None] * (1 - self.encoder.shrinkage)
         inner = changes @ terms[..., 0].permute(0, 3, 4, 1, 2)[:, None]
         inner.diagonal(dim1=-2, dim2=-1).add_(1)
         solved = torch.linalg.solve(inner, changes.expand_as(inner))
         pulled = solved.flatten(-2).permute(0, 2, 3, 1, 4) @ terms.flatten(1, 2).permute(0, 2, 3, 1, 4)
-        scores = self.scores[:, None, None] + pulled[..., 1:].sum(2).permute(3, 0, 2, 1) / 2
-        return self.predictor.ages_at(scores.flatten(1)).view(scores.shape)
+        return self.unmoved[:, None, None] + pulled[..., 1:].sum(2).permute(3, 0, 2, 1) / 2
 
 
 def _quadrature(least: float, most: float) -> tuple[list[float], list[float]]:

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import torch
@@ -92,6 +92,15 @@ class Network(nn.Module, ABC):
             (gradients,) = torch.autograd.grad(self(each_seed).age.sum(), each_seed)
             parts.append(to_edges(self.encoder.pull_back(matrices, rows, gradients + gradients.mT)))
         return torch.cat(parts, 1)
+
+    @property
+    def read_out(self) -> Tensor | None:
+        """S x E weights, if all that it takes from the tangent space is one weighted sum of the edges there."""
+        return None
+
+    def ages_at(self, scores: Tensor, edges: Iterable[Tensor] = ()) -> Tensor:
+        """Years, from those sums (S x N). A model that reads the scans too gets their `edges`, in batches."""
+        raise NotImplementedError
 
     def straightened(self) -> Self:
         """The model whose output is `brain_age`: this one, without any curve that it puts on its score."""

@@ -1,6 +1,6 @@
 """The default predictor: a linear path in tangent space, with TransformerConv beside it, under a rising link."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self, cast
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor, nn
 
-from model.edges import edge_ends, to_edges, to_matrices
+from model.edges import dot_edges, edge_ends, to_edges, to_matrices
 from model.predictors.encoders import AT_THE_SCAN, Path, Tangent
 from model.predictors.network import Network
 from model.predictors.protocol import Output
@@ -69,7 +69,7 @@ class TwoPath(Network):
 
     def link_slopes(self, matrices: Tensor) -> Tensor:
         """S x N: years for one unit of the score, where there is no graph path."""
-        return self._slope_at(self.edge_scores(matrices))
+        return self._slope_at(dot_edges(self.edge_weights, self.encoder(matrices)))
 
     @torch.enable_grad()
     def _slope_at(self, scores: Tensor) -> Tensor:
@@ -87,12 +87,12 @@ class TwoPath(Network):
         halves = self.emphasis.exp() / 2
         return halves.index_select(1, first) + halves.index_select(1, second)
 
-    def edge_scores(self, matrices: Tensor) -> Tensor:
-        return _dot_edges(self.edge_weights, self.encoder(matrices))
+    @property
+    def read_out(self) -> Tensor | None:
+        return self.edge_weights if self.graph is None else None
 
-    def ages_at(self, edge_scores: Tensor) -> Tensor:
-        """Years, where there is no graph path."""
-        return self._age(edge_scores + self.intercept, self.calibration)
+    def ages_at(self, scores: Tensor, edges: Iterable[Tensor] = ()) -> Tensor:
+        return self._age(scores + self.intercept, self.calibration)
 
     def revisable(self, features: Tensor, broadly: bool) -> Callable[[Self], Output]:
         """The graph path is held fixed here: it is most of the cost, and the linear path can offset its response."""
@@ -160,7 +160,7 @@ class TwoPath(Network):
         self.weights.copy_(weights)
         self.intercept.copy_(intercepts[:, None])
 
-        blends = (_dot_edges(weights, features) + self.intercept)[left_out][None]
+        blends = (dot_edges(weights, features) + self.intercept)[left_out][None]
         shares: Sequence[float] = (0.0,)
         if self.graph is not None:
             judged = features[left_out.any(0)]
@@ -196,7 +196,7 @@ class TwoPath(Network):
         own = (cast(Tensor, self.outputs(training.matrices).latent).sum(-1) + self._graph_terms(features[:1])[1])[
             left_out
         ]
-        other = _dot_edges(weights[None], features).expand_as(left_out)[left_out]
+        other = dot_edges(weights[None], features).expand_as(left_out)[left_out]
         scale = share / (1 - share) * own.std() / other.std()
         child.weights.add_(scale * weights / ((1 - self.graph_share) * self._edge_emphasis))
         ages = (training.tensor(training.ages) - self.age_mean) / self.age_spread
@@ -209,11 +209,6 @@ class TwoPath(Network):
             "emphasis": Curvature.flat(self.emphasis, 1 / self.emphasis.shape[1]),
             "calibration": Curvature.flat(self.calibration, 1.0),
         }
-
-
-def _dot_edges(weights: Tensor, matrices: Tensor) -> Tensor:
-    """S x N, from S x E weights, with no copy of the matrices' edges."""
-    return to_matrices(weights).flatten(1) @ matrices.flatten(1).T / 2
 
 
 def _first_adequate(scores: Tensor, ages: Tensor) -> int:

@@ -4,15 +4,16 @@ Each seed is one member of the ensemble in turn, measured on its own half of the
 """
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
+from operator import methodcaller
 from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from model.edges import to_edges
+from model.edges import dot_edges, to_edges
 from model.predictors.encoders import AT_THE_SCAN, Tangent
 from model.predictors.modules import StackedModules
 from model.predictors.network import Network
@@ -47,9 +48,17 @@ class Corrected(Network):
 
     def regress(self, features: Tensor) -> tuple[Tensor, None]:
         """The correction alone."""
-        edges = to_edges(features)
-        terms = self.weights @ edges.T if edges.dim() == 2 else (edges @ self.weights[:, :, None])[..., 0]
-        return terms + self.intercept, None
+        if features.dim() == 3:
+            return dot_edges(self.weights, features) + self.intercept, None
+        return (to_edges(features) @ self.weights[:, :, None])[..., 0] + self.intercept, None
+
+    @property
+    def read_out(self) -> Tensor | None:
+        return self.weights if self.weights.any() else None
+
+    def ages_at(self, scores: Tensor, edges: Iterable[Tensor] = ()) -> Tensor:
+        own = torch.cat([self._by_seed(methodcaller("ages", some)) for some in edges], 1)
+        return self._combine(own, scores + self.intercept, self.calibration).age
 
     def own_ages(self, matrices: Tensor) -> Tensor:
         """The user's output, S x N."""

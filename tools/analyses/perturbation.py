@@ -48,10 +48,10 @@ class Nudge:
         return torch.sub(*self.changes.unbind(-3))
 
     @property
-    def matrices(self) -> Tensor:
-        """(S x) 2n x R x R."""
+    def all_edges(self) -> Tensor:
+        """(S x) 2n x E."""
         edges = to_edges(self.scans).expand(*self.changes.shape[:-1], -1)
-        return to_matrices(edges.index_add(-1, self.edges, self.changes), diagonal=1).flatten(-4, -3)
+        return edges.index_add(-1, self.edges, self.changes).flatten(-3, -2)
 
     @cached_property
     def regions(self) -> Tensor:
@@ -71,7 +71,7 @@ class Nudge:
 
     def surrogate(self, parent: Network, factor: Tensor | float) -> Surrogate:
         """The mean change times a factor, S x 1. Training on it needs no second derivative."""
-        ages = parent.revisable_ages(parent.encoder.near(self.scans, self.matrices))
+        ages = parent.revisable_ages(parent.encoder.near(self.scans, to_matrices(self.all_edges, diagonal=1)))
         return lambda network: factor * torch.sub(*ages(network).chunk(2, -1)).mean(1, keepdim=True)
 
 
@@ -83,27 +83,39 @@ class Nudges(Memo):
 
     def changes(self, predictor: Predictor, nearby: Nearby | None) -> Tensor:
         """S x nudges x n: the prediction when moved up, less the prediction when moved down."""
-        ages, by_size = (
-            self.scans.new_empty(len(predictor.seeds), len(self.each), 2, len(self.scans)),
-            defaultdict(list),
-        )
-        for number, nudge in enumerate(self.each):
-            by_size[len(nudge.regions) if nearby and len(nudge.regions) <= nearby.widest else 0].append(number)
-        wide, entries = by_size.pop(0, []), 2 * self.scans.numel()
-        for numbers in (wide[some] for some in slices(len(wide), ENTRIES_AT_ONCE // entries)):
-            # Moved scans that are kept stay encoded, and serve every loop.
+        ages = self.scans.new_empty(len(predictor.seeds), len(self.each), 2 * len(self.scans))
+        narrow = [number for number, each in enumerate(self.each) if nearby and len(each.regions) <= nearby.widest]
+        wide = sorted({*range(len(self.each))} - {*narrow})
+        kept = 2 * self.scans.numel() * len(wide) < KEPT_ENTRIES  # they then stay encoded, and serve every loop
+        for numbers in self._batches(wide):
             make = partial(self._matrices, numbers)
-            matrices = self.once(tuple(numbers), make) if entries * len(wide) < KEPT_ENTRIES else make()
-            ages[:, numbers] = predictor.predict(matrices).to(ages).view_as(ages[:, numbers])
+            predicted = predictor.predict(self.once(tuple(numbers), make) if kept else make())
+            ages[:, numbers] = predicted.to(ages).unflatten(1, (len(numbers), -1))
+        if nearby and narrow:
+            scores, edges = self._scores(nearby, narrow), map(self._edges, self._batches(narrow))
+            ages[:, narrow] = cast(Network, predictor).ages_at(scores, edges).unflatten(1, (len(narrow), -1))
+        return torch.sub(*ages.chunk(2, -1))
 
-        def predict_near(numbers: list[int]) -> None:
-            regions, blocks = zip(*((self.each[k].regions, self.each[k].blocks) for k in numbers), strict=True)
-            ages[:, numbers] = cast(Nearby, nearby).predict(torch.stack(regions), torch.stack(blocks))
+    def _scores(self, nearby: Nearby, numbers: list[int]) -> Tensor:
+        """Nudges of as many regions are solved together."""
+        by_size, scores = defaultdict(list), dict[int, Tensor]()
+        for number in numbers:
+            by_size[len(self.each[number].regions)].append(number)
+
+        def solve(batch: list[int]) -> None:
+            regions, blocks = zip(*((self.each[k].regions, self.each[k].blocks) for k in batch), strict=True)
+            scores.update(zip(batch, nearby.scores(torch.stack(regions), torch.stack(blocks)).unbind(1), strict=True))
 
         most = BLOCK_ENTRIES_AT_ONCE // len(self.scans)
         batches = [alike[some] for size, alike in by_size.items() for some in slices(len(alike), most // size**2)]
-        on_each_core(predict_near, batches, ages.device)
-        return ages[:, :, 0] - ages[:, :, 1]
+        on_each_core(solve, batches, self.scans.device)
+        return torch.stack([scores[number] for number in numbers], 1).flatten(1)
+
+    def _batches(self, numbers: list[int]) -> list[list[int]]:
+        return [numbers[some] for some in slices(len(numbers), ENTRIES_AT_ONCE // (2 * self.scans.numel()))]
+
+    def _edges(self, numbers: Sequence[int]) -> Tensor:
+        return torch.cat([self.each[number].all_edges for number in numbers])
 
     def _matrices(self, numbers: Sequence[int]) -> Tensor:
-        return torch.cat([self.each[number].matrices for number in numbers])
+        return to_matrices(self._edges(numbers), diagonal=1)

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from model.cohort.settings import SplitSettings
 from model.edges import to_edges
 from model.errors import InputError
+from model.predictors.nearby import Nearby
 from model.scans import Scans, mean_matrix
 from model.settings import ModelSettings
 from model.user.calling import Caller
@@ -21,6 +22,7 @@ from model.user.people import resampled_halves, split_around, trained_rows
 from model.user.responses import Autograd, Linear, Perturbation
 from tests.own_models import GraphNetwork, called, cohort, forest, graph_of, ridge, trained, training, upper
 from tools.analyses.atlas import CohortAtlas, edge_cells
+from tools.analyses.perturbation import Nudge, Nudges
 from tools.anatomy.regions import understand_regions
 
 REGIONS = understand_regions(cohort().regions.to_dict("records"))
@@ -100,6 +102,10 @@ def test_a_correction_has_the_gradients_of_its_predictions_and_revisions_see_the
     torch.testing.assert_close((network.gradients(matrices) * to_edges(step)).sum(-1), real, rtol=0.01, atol=1e-3)
     revisable = network.revisable(network.encoder(matrices), broadly=True)(network).age
     torch.testing.assert_close(revisable, network.predict(matrices), rtol=0, atol=0.01)
+    nudges = Nudges([Nudge.of(matrices, np.array(edges), 0.05) for edges in ([5], [40, 41, 300], range(39), [7])])
+    nearby = Nearby.of(network, matrices, torch.arange(40))
+    assert nearby
+    torch.testing.assert_close(nudges.changes(network, nearby), nudges.changes(network, None), rtol=1e-3, atol=2e-4)
 
 
 def test_a_blend_moves_ages_towards_the_other_score_and_keeps_their_mean_and_spread():
