@@ -3,7 +3,6 @@
 import atexit
 import gc
 import io
-import os
 import sqlite3
 import sys
 from collections.abc import Iterator
@@ -38,7 +37,6 @@ def main(arguments: list[str] | None = None) -> None:
     # PyTorch and the rest make a million objects that live for ever. Searching them for garbage took a fifth of a run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # PyTorch then asks Linux for large pages, as NumPy does
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # an ASCII terminal shows ? for any other letter
             stream.reconfigure(errors="replace")
