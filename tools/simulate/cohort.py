@@ -40,6 +40,7 @@ def draw_people(settings: SimulationSettings, rng: np.random.Generator) -> Peopl
     person, visit = np.nonzero(np.arange(3) < visits[:, None])
     age = (first_age[person] + elapsed[person, visit]).round(2)
     site, offset = _sites(first_age, settings, rng)
+    motion = 0.15 * np.exp(settings.restless * (age - np.mean(AGES)) / 10)
     scans = pd.DataFrame(
         {
             "subject": [f"sim-{number + 1:0{len(str(n))}}" for number in person],
@@ -47,7 +48,7 @@ def draw_people(settings: SimulationSettings, rng: np.random.Generator) -> Peopl
             "age": age,
             "sex": rng.choice(["F", "M"], n)[person],
             "site": [f"site-{number + 1:02}" for number in site[person]],
-            "mean_fd": (0.15 * rng.lognormal(0, 0.3, n)[person] * rng.lognormal(0, 0.2, len(person))).round(3),
+            "mean_fd": (motion * rng.lognormal(0, 0.3, n)[person] * rng.lognormal(0, 0.2, len(person))).round(3),
         }
     )
     if settings.split_by_site:
@@ -98,7 +99,7 @@ def simulate_cohort(settings: SimulationSettings, seed: int) -> Cohort:
         [
             EFFECT_PER_YEAR * (settings.effect * (people.biological_age - np.mean(AGES)) + diverging),
             ARTEFACT_SIZE * settings.artefact * people.site_offset,
-            MOTION_SIZE * people.scans["mean_fd"],
+            MOTION_SIZE * settings.motion * people.scans["mean_fd"],
             STATE_SIZE * settings.unsteady * state_rng.standard_normal(len(people.scans)),
         ]
     ).astype(np.float32)

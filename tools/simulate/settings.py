@@ -20,6 +20,8 @@ class SimulationSettings(BaseModel):
     divergence: float = Field(0.0, ge=0, le=4)  # ageing that goes up in some people and down in others
     interval: float = Field(1.0, gt=0, le=5)  # stretches the time between visits
     unsteady: float = Field(0.0, ge=0, le=4)  # a state that changes from visit to visit, in the default mode network
+    motion: float = Field(1.0, ge=0, le=20)  # how strongly head motion raises every edge
+    restless: float = Field(0.0, ge=0, le=1)  # how much more older people move: the rise of log motion in a decade
     scenario: Scenario = "demo"  # which truth is planted; "conflict" goes with the corpus of that name
 
     split_by_site: bool = True  # whether the scan table has a `split` column
