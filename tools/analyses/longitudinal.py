@@ -25,6 +25,7 @@ class MeanChange(AboveChance, LongitudinalAnalysis):
 
     title = "Mean predicted change"
     measure, ideal = "mean_change", 1.0
+    trained_by = ("smooth_statistic", "every_weight")  # a gain carries over to new people, and each edge's weight less
 
     def statistic(self, outputs: Outputs) -> Tensor:
         people, weights = outputs.people, outputs.people.pair_weights

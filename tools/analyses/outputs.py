@@ -1,20 +1,22 @@
 """The base of the analyses that read only a model's outputs: its predictions and latent vectors."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import pandas as pd
 import torch
 from scipy.linalg import orth
+from scipy.stats import rankdata
 from torch import Tensor
 
 from model.cohort.cohort import visit_pairs
 from model.memo import Memo
 from model.predictors.network import Network
+from model.predictors.protocol import Output
 from model.scans import Scans, subject_weights
 from tools.analyses.analysis import Analysis, Surrogate, SurrogateBuilder
 from tools.analyses.applied import AppliedModel
@@ -26,7 +28,8 @@ from tools.records.knowledge import Ages, KnowledgeRecord
 FEWEST = 8  # scans, or pairs of visits, for a measurement
 NARROWEST_INTERVALS = 0.25  # years: where follow-ups differ by less, their order means nothing
 MOST_PAIRED_SCANS = 512  # where a statistic compares every scan with every other
-SURROGATE_SCANS = 512
+SURROGATE_SCANS, CLOSED_FORM_SCANS = 512, 2048  # a step of a predictor with a closed form is cheap
+JACKKNIFE_GROUPS = 20
 
 
 @dataclass(frozen=True)
@@ -119,13 +122,30 @@ class OutputAnalysis(Analysis):
 
     @property
     def surrogates(self) -> Mapping[str, SurrogateBuilder]:
-        """`smooth_statistic` moves a gain, an offset and a weight for each region. `every_weight` moves each edge's."""
-        return {name: partial(self._smooth_statistic, name != "every_weight") for name in self.trained_by}
+        """`smooth_statistic` moves a gain, an offset and a weight for each region. `every_weight` moves each edge's.
 
-    def _measure(self, applied: AppliedModel, rows: np.ndarray) -> np.ndarray:
+        `beside_prediction` does too, but pulls only on the directions of the latent vector that the prediction ignores.
+        """
+        return {name: partial(self._smooth_statistic, name) for name in self.trained_by}
+
+    def movement_z(self, before: AppliedModel, after: AppliedModel, ages: Ages, inward: Sequence[float]) -> float:
+        """How far the seeds' mean moves along `inward`, in standard errors over people, by a jackknife of groups."""
+        moves = (self._without_each_group(after, ages) - self._without_each_group(before, ages)) @ np.array(inward)
+        return float(moves.mean() / max(moves.std() * (JACKKNIFE_GROUPS - 1) ** 0.5, 1e-12))
+
+    def _without_each_group(self, applied: AppliedModel, ages: Ages) -> np.ndarray:
+        def measure() -> np.ndarray:
+            rows, groups = applied.scans.within(ages), applied.scans.subjects % JACKKNIFE_GROUPS
+            return np.array([self._measure(applied, rows, groups != each).mean(0) for each in range(JACKKNIFE_GROUPS)])
+
+        return applied.once(("jackknife", self.name, ages), measure)
+
+    def _measure(self, applied: AppliedModel, rows: np.ndarray, kept: np.ndarray | None = None) -> np.ndarray:
+        """`kept` masks the scans once they have been sampled, so that it cannot change the sample."""
         values = np.full((applied.seeds, self.size), np.nan)
         for seed, unseen in enumerate(applied.scans.unseen(applied.seeds)):
             own = applied.scans.whole_subjects(self.most_scans, rows[unseen[rows]])
+            own = own if kept is None else own[kept[own]]
             people = People.of(applied.scans, own, applied.atlas.age_spread)
             if self._enough(people):
                 predicted = torch.from_numpy(applied.predicted[seed, own]) / applied.atlas.age_spread
@@ -140,19 +160,22 @@ class OutputAnalysis(Analysis):
             return False
         return len(people.later if self.needs_visits else people.rows) >= FEWEST
 
-    def _smooth_statistic(self, broadly: bool, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
-        """On the people that each seed was fitted to, if it can be, so that those it left out can judge the result."""
+    def _smooth_statistic(self, name: str, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
+        """On the people that each seed was fitted to, so that those it left out can judge the result."""
         spread = applied.atlas.age_spread
-        scans = applied.scans.take(applied.scans.whole_subjects(SURROGATE_SCANS, applied.scans.within(ages)))
-        masks = scans.unseen(applied.seeds) == self.learns_from_left_out
-        learners = [People.of(scans, np.flatnonzero(mask), spread) for mask in masks]
+        most = min(self.most_scans, SURROGATE_SCANS if applied.network.descends else CLOSED_FORM_SCANS)
+        scans = applied.scans.take(applied.scans.whole_subjects(most, applied.scans.within(ages)))
+        learners = [People.of(scans, np.flatnonzero(~unseen), spread) for unseen in scans.unseen(applied.seeds)]
 
-        outputs = applied.network.revisable(applied.network.encoder(scans.matrices), broadly)
+        outputs = applied.network.revisable(applied.network.encoder(scans.matrices), name == "smooth_statistic")
+        read_out = _read_out(outputs(applied.network)) if name == "beside_prediction" else None
 
         def surrogate(network: Network) -> Tensor:
             age, latent = outputs(network)
             predicted = age.double().cpu() / spread
             latents = predicted if latent is None else latent.double().cpu()
+            if read_out is not None:  # the same values, with no gradient along it
+                latents = latents - (latents - latents.detach()) @ read_out @ read_out.mT
             values = [
                 self.statistic(Outputs(people, predicted[seed, people.rows], latents[seed, people.rows], smooth=True))
                 for seed, people in enumerate(learners)
@@ -160,6 +183,14 @@ class OutputAnalysis(Analysis):
             return torch.stack(values).to(age)
 
         return surrogate
+
+
+@torch.no_grad()
+def _read_out(output: Output) -> Tensor:
+    """S x D x 1: the unit direction of the latent vector that best gives the prediction."""
+    age, latent = (each.double().cpu() for each in (output.age[..., None], cast(Tensor, output.latent)))
+    weights = torch.linalg.pinv(latent - latent.mean(1, keepdim=True), rtol=1e-4) @ age
+    return torch.nn.functional.normalize(weights, dim=1)
 
 
 def halves(scans: Scans) -> list[np.ndarray]:
@@ -183,5 +214,4 @@ def bin_means(values: Tensor, by: Tensor, bins: int, weights: Tensor) -> Tensor:
 
 
 def _ranks(values: Tensor) -> Tensor:
-    _, group, counts = values.unique(return_inverse=True, return_counts=True)
-    return (counts.cumsum(0) - (counts - 1) / 2).double()[group]
+    return torch.from_numpy(rankdata(values.numpy()))

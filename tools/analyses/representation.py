@@ -21,7 +21,6 @@ AGE_GROUPS = 4
 class RepresentationAnalysis(OutputAnalysis):
     family = "representation geometry"
     needs: ClassVar[tuple[Need, ...]] = ("latents",)
-    most_scans = MOST_PAIRED_SCANS
 
     def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
         return float(np.minimum(super().faithfulness(applied, variable, relation), _carries_prediction(applied)))
@@ -31,9 +30,9 @@ class AgeDistance(AboveChance, RepresentationAnalysis):
     """The rank correlation of two people's latent distance with their difference in age."""
 
     title, table_5_scale = "Age-distance correlation", "correlation"
-    measure = "age_distance"
-    # In the people it was fitted to, a region that holds only noise follows age too.
-    trained_by, learns_from_left_out = ("smooth_statistic",), True
+    measure, most_scans = "age_distance", MOST_PAIRED_SCANS
+    # The nearest way to stretch the latent vector along age would stretch the predictions too, past the guardrail.
+    trained_by = ("beside_prediction",)
     tracked, ideal = True, 1.0
 
     def statistic(self, outputs: Outputs) -> Tensor:
@@ -78,7 +77,7 @@ class CloserFraction(AboveChance, RepresentationAnalysis):
     """How often a person's next visit lies closer than a stranger's scan."""
 
     title = "Within-subject closer fraction"
-    neutral, measure = 0.5, "fingerprint"
+    neutral, measure, most_scans = 0.5, "fingerprint", MOST_PAIRED_SCANS
     tracked, ideal = True, 1.0
 
     def statistic(self, outputs: Outputs) -> Tensor:

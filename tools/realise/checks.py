@@ -10,6 +10,8 @@ from model.edges import to_edges, to_matrices
 from model.scans import Scans
 from tools.analyses.applied import AppliedModel
 from tools.analyses.catalogue import analysis_of
+from tools.analyses.outputs import OutputAnalysis
+from tools.analyses.reliance import Reliance
 from tools.evaluate.change import Behaviour, drift, drift_distances, natural_thresholds
 from tools.explain.reliability import as_relation
 from tools.realise.blend import BLEND
@@ -36,9 +38,12 @@ def judged_movement(
     constraint: Constraint, parent: TrainedModel, sham: TrainedModel, child: TrainedModel, settings: RealiseSettings
 ) -> Movement | None:
     """On the validation split and, for an analysis of outputs, on the people whom each seed left out too."""
-    analysis = analysis_of(constraint.variable)
-    cross_validated = analysis.out_of_fold and not (analysis.learns_from_left_out or settings.paper)
-    return movement(constraint, *(m.held_out if cross_validated else m.validation for m in (parent, sham, child)))
+    return movement(constraint, *(_judges(constraint, model, settings) for model in (parent, sham, child)))
+
+
+def _judges(constraint: Constraint, model: TrainedModel, settings: RealiseSettings) -> AppliedModel:
+    cross_validated = analysis_of(constraint.variable).out_of_fold and not settings.paper
+    return model.held_out if cross_validated else model.validation
 
 
 def movement(constraint: Constraint, parent: AppliedModel, sham: AppliedModel, child: AppliedModel) -> Movement | None:
@@ -99,12 +104,21 @@ def prediction_failures(
     Other revisions can spoil the scale of the predictions, which a correlation would not show. A blend cannot.
     """
     mae, is_blend = child.validation.mae, any(each.surrogate == BLEND for each in new)
+    may_repair = any(_may_remove_a_shortcut(each) for each in new)
     for model in _references(parent, settings):
         if mae > (limit := (1 + settings.guardrail) * model.validation.mae) and not (
-            gains_within_sites(model, child, settings) and (is_blend or error_holds_in_sites(model, child, settings))
+            may_repair
+            and gains_within_sites(model, child, settings)
+            and (is_blend or error_holds_in_sites(model, child, settings))
         ):
             return [f"validation MAE {mae:.3f} is past the guardrail of {limit:.3f}"]
     return []
+
+
+def _may_remove_a_shortcut(constraint: Constraint) -> bool:
+    """A demand on the outputs' slope, change or geometry names none, and so has no excuse for a loss."""
+    analysis = analysis_of(constraint.variable)
+    return isinstance(analysis, Reliance) or not isinstance(analysis, OutputAnalysis)
 
 
 def preference_failures(found: Preference | None, settings: RealiseSettings) -> list[str]:
@@ -123,6 +137,19 @@ def target_failures(label: str, constraint: Constraint, moved: Movement | None, 
     if moved.seeds_moved < settings.seeds_moved:
         return [f"{label} moved in {moved.seeds_moved:.0%} of the seeds, and {settings.seeds_moved:.0%} are needed"]
     return []
+
+
+def chance_failures(
+    constraint: Constraint, sham: TrainedModel, child: TrainedModel, settings: RealiseSettings
+) -> list[str]:
+    """All seeds meet the validation people, so they can agree on a gain that is only the luck of that sample."""
+    analysis = analysis_of(constraint.variable)
+    if settings.paper or not isinstance(analysis, OutputAnalysis):
+        return []
+    before, after = (_judges(constraint, model, settings) for model in (sham, child))
+    if (z := analysis.movement_z(before, after, constraint.ages, constraint.inward)) > settings.preference_z:
+        return []
+    return [f"the target's gain may be the luck of these people (z = {z:.1f}, and {settings.preference_z:g} is needed)"]
 
 
 def drift_failures(

@@ -117,8 +117,14 @@ def _trial(
     moved = checks.judged_movement(constraint, parent, sham, child, settings)
     found = None
     if settings.gives_verdicts:
-        found = preference(sham, child, [constraint]).model_copy(update={"effect_z": _effect_z(record, parent)})
+        found = preference(sham, child, parent=parent).model_copy(update={"effect_z": _effect_z(record, parent)})
     drift, drifted = checks.off_target(parent, child, [constraint])
+    failures = [
+        *checks.preference_failures(found, settings),
+        *checks.prediction_failures(parent, child, [constraint], settings),
+        *checks.target_failures("the target", constraint, moved, settings),
+        *checks.drift_failures(drift, drifted, found, settings),
+    ]
     return Trial(
         surrogate=surrogate,
         budget=budget,
@@ -127,10 +133,5 @@ def _trial(
         movement=moved,
         mae=child.validation.mae,
         drift=drift,
-        failures=(
-            *checks.preference_failures(found, settings),
-            *checks.prediction_failures(parent, child, [constraint], settings),
-            *checks.target_failures("the target", constraint, moved, settings),
-            *checks.drift_failures(drift, drifted, found, settings),
-        ),
+        failures=tuple(failures or checks.chance_failures(constraint, sham, child, settings)),  # the slow check last
     )

@@ -1,6 +1,5 @@
 """What the cohort's own data say of a revision: they prefer it to its opposite, oppose it, or are indifferent."""
 
-from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -8,25 +7,25 @@ import pandas as pd
 
 from tools.analyses.analysis import sign_of
 from tools.analyses.association import design_matrix
-from tools.analyses.catalogue import analysis_of, confounds_of
+from tools.analyses.catalogue import confounds_of
 from tools.realise.development import TrainedModel
-from tools.records.revision import Constraint, LoopRecord, Preference, Verdict
+from tools.records.revision import LoopRecord, Preference, Verdict
 from tools.settings import RealiseSettings
 
 # The variance of a site's own error, over that of one person's. With it a site's mean counts as about three people.
 SITE_VARIANCE = 0.3
 
 
-def preference(parent: TrainedModel, child: TrainedModel, constraints: Sequence[Constraint] = ()) -> Preference:
-    """Does the change in out-of-fold predictions track the part of age that the parent misses, within sites?
+def preference(
+    sham: TrainedModel, child: TrainedModel, _new: object = (), parent: TrainedModel | None = None
+) -> Preference:
+    """Does the change in out-of-fold predictions track the part of age that the sham misses, within sites?
 
-    The opposite revision changes them the other way, so one test weighs the two. Its size does not matter.
+    The opposite revision changes them the other way, so one test weighs the two. Its size does not matter. But either
+    would slow the sham's training on age, and so spare the model its noise. The `parent` of both takes that out.
     """
-    spent = any(analysis_of(each.variable).learns_from_left_out for each in constraints)
-    first, second = (model.validation if spent else model.held_out for model in (parent, child))
-    before, after = first.out_of_fold, second.out_of_fold
-    table = first.scans.table[known := np.isfinite(before)]
-    z = partial_z(table, (after - before)[known], given=before[known])
+    table, predicted = _held_out(child, sham, parent or sham)
+    z = partial_z(table, predicted[:, 0] - predicted[:, 1], given=predicted[:, 1:])
     return Preference(z=round(z, 3), people=table["subject"].nunique(), adjusted_for=confounds_of(table))
 
 

@@ -77,11 +77,19 @@ def test_a_size_bounds_the_association_within_a_factor_of_two():
     assert sized(row, (50, 80)) == Interval(low=-1, high=-0.25)  # two SDs over even ages are r = 0.5
 
 
-def test_a_prior_against_site_lowers_the_reliance_on_unseen_sites():
-    verdict, was, now, _ = outcome("site_reliance", seed=0)
-    assert verdict == "supported" and now < was - 0.1
+@pytest.mark.parametrize(("kind", "people"), [("site_reliance", 400), ("motion_reliance", 600)])
+def test_a_prior_against_a_confound_lowers_the_reliance_on_the_test_split(kind, people):
+    found = outcome(kind, 100, {"simulation": {"people": people}})
+    was, now = found.statistics
+    assert found.record.outcome == "promoted" and now < was - 0.1
+
+
+def test_a_prior_against_motion_changes_nothing_where_motion_says_nothing_of_age():
+    found = outcome("motion_reliance", 100, {"simulation": {"people": 600, "restless": 0}})
+    assert found.verdict == "consistent" and found.after.mae == found.before.mae
 
 
 def test_a_bound_on_the_slope_is_promoted_and_holds_on_the_test_split():
-    verdict, was, now, _ = outcome("slope_error", seed=0)
-    assert verdict == "imposed" and was + 0.015 < now < 0
+    found = outcome("slope_error", 100, {"simulation": {"people": 400}})
+    was, now = found.statistics
+    assert found.record.outcome == "promoted" and was + 0.015 < now < 0

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
 from model.training.descent import Descent
 from tests.small_model import MISLED, SMALL, data_for, explained, misled_revision, parent, variable
@@ -50,7 +51,7 @@ def test_a_surrogate_moves_its_target_beyond_the_sham(name, surrogate):
     child, sham = retrain(parent(), [constraint], 1, 10), sham_of(parent(), 1, 10)
     data = parent().data
     # On the people that it learns from. benchmarks/nine_kinds.py shows what carries over.
-    fitted = replace(data.training, left_out=data.training.left_out == analysis_named(name).learns_from_left_out)
+    fitted = replace(data.training, left_out=~data.training.left_out)
     moved = movement(constraint, *(AppliedModel(m.network, fitted, data.atlas) for m in (parent(), sham, child)))
     assert np.dot(np.subtract(moved.revised, moved.sham), constraint.inward) > 0.1 * np.linalg.norm(
         constraint.admissible.project(np.array(moved.sham)) - moved.sham
@@ -81,3 +82,24 @@ def test_one_step_on_the_penalty_alone_moves_the_target(architecture):
     Descent(network, model.data.metric).step()
     child = TrainedModel(network.requires_grad_(False), model.data)
     assert (analysis_named("signed_response").operator(child.training, subject, constraint.ages) < before).all()
+
+
+class Bottleneck(nn.Module):
+    def __init__(self, regions):
+        super().__init__()
+        self.body, self.head = nn.Linear(regions**2, 4), nn.Linear(4, 1)
+
+    def forward(self, matrices):
+        return self.head(latent := self.body(matrices.flatten(1))), latent
+
+
+def test_a_pull_on_age_distance_moves_the_latent_vector_and_no_prediction():
+    model = data_for(SMALL.model_copy(update={"module": f"{__name__}:Bottleneck"})).first
+    constraint = demand("age_distance", "beside_prediction")
+    network = model.network.clone().requires_grad_()
+    (penalty,) = penalties(model, [constraint])
+    penalty(network).sum().backward()
+    Descent(network, model.data.metric).step()
+    before, after = model.validation, TrainedModel(network.requires_grad_(False), model.data).validation
+    in_spreads = (after.predicted - before.predicted).std() / model.data.atlas.age_spread
+    assert in_spreads < 0.01 * (after.latents - before.latents).std(1).mean()

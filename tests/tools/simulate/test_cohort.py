@@ -136,3 +136,10 @@ def test_every_pair_is_a_family_of_the_atlas():
 def test_an_atlas_too_small_for_the_truth_is_refused():
     with pytest.raises(ValidationError, match="regions"):
         SimulationSettings(regions=39)
+
+
+def test_restless_people_move_more_with_age_and_motion_can_be_made_stronger(demo):
+    cohort = simulate_cohort(SimulationSettings(motion=5, restless=0.2), 0)
+    by_decade = [10 * np.polyfit(each.scans["age"], np.log(each.scans["mean_fd"]), 1)[0] for each in (demo, cohort)]
+    by_motion = [np.polyfit(each.scans["mean_fd"], each.matrices.mean((1, 2)), 1)[0] for each in (demo, cohort)]
+    assert by_decade == pytest.approx([0, 0.2], abs=0.05) and by_motion == pytest.approx([0.1, 0.5], abs=0.06)
