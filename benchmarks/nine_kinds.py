@@ -134,7 +134,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(CASES), metavar="KIND", help=", ".join(CASES))
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
-    parser.add_argument("--no-defect", action="store_true", help="the same people and prior, with ageing alone planted")
+    parser.add_argument("--no-defect", action="store_true", help="the same prior, for a linear model of ageing alone")
     options = parser.parse_args()
     for kind in options.kinds:
         for seed in options.seeds:
