@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-MOST_RECENT = 12
 
 
 class Memo:
@@ -15,11 +14,11 @@ class Memo:
             self._kept[key] = compute()
         return self._kept[key]
 
-    def lately(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The same for large results, of which only those that were last asked for are kept."""
-        recent: dict[Hashable, T] = self.once(Memo, dict)
+    def lately(self, key: Hashable, compute: Callable[[], T], most: int = 12) -> T:
+        """The same for large results, of which only the `most` that were last asked for are kept."""
+        recent: dict[Hashable, T] = self.once((Memo, most), dict)
         recent[key] = recent.pop(key) if key in recent else compute()
-        if len(recent) > MOST_RECENT:
+        if len(recent) > most:
             del recent[next(iter(recent))]
         return recent[key]
 

@@ -76,7 +76,9 @@ class Scans(Memo):
 
     def take(self, rows: np.ndarray) -> Self:
         left_out = None if self.left_out is None else self.left_out[:, rows]
-        return type(self)(self.matrices[rows], self.table.iloc[rows].reset_index(drop=True), self.baseline, left_out)
+        whole = np.array_equal(rows, np.arange(len(self)))  # the same tensor then, which is encoded already
+        matrices = self.matrices if whole else self.matrices[rows]
+        return type(self)(matrices, self.table.iloc[rows].reset_index(drop=True), self.baseline, left_out)
 
     def spread_over_ages(self, most: int, among: np.ndarray | None = None) -> np.ndarray:
         """The rows of at most `most` scans, evenly spaced in age."""

@@ -31,7 +31,6 @@ class Analysis(ABC):
     measure: ClassVar[Measure | None] = None  # the only quantity whose evidence may constrain it
     design: ClassVar[Design | None] = None  # the study design that this evidence must have
     out_of_fold: ClassVar[bool] = False  # whether, in the training split, it reads only the people a seed left out
-    learns_from_left_out: ClassVar[bool] = False  # whether its surrogates do too, so only validation can judge them
 
     tracked: ClassVar[bool] = False  # whether Table 7 lists it
     ideal: ClassVar[float | None] = None  # where Progress wants it to go; None is upward

@@ -164,7 +164,8 @@ class OutputAnalysis(Analysis):
         """On the people that each seed was fitted to, so that those it left out can judge the result."""
         spread = applied.atlas.age_spread
         most = min(self.most_scans, SURROGATE_SCANS if applied.network.descends else CLOSED_FORM_SCANS)
-        scans = applied.scans.take(applied.scans.whole_subjects(most, applied.scans.within(ages)))
+        rows = applied.scans.whole_subjects(most, applied.scans.within(ages))
+        scans = applied.scans.once(rows.tobytes(), partial(applied.scans.take, rows))  # one copy for all surrogates
         learners = [People.of(scans, np.flatnonzero(~unseen), spread) for unseen in scans.unseen(applied.seeds)]
 
         outputs = applied.network.revisable(applied.network.encoder(scans.matrices), name == "smooth_statistic")

@@ -76,7 +76,9 @@ def off_target(
         return 0.0, ()
     data, variables = parent.data, [constraint.variable for constraint in constraints]
     scans, targeted = data.validation.sample, data.atlas.mask(variables)
-    held = _with_families_held(scans, scans.tensor(np.array([data.atlas.direction(each) for each in variables])))
+    families = scans.tensor(np.array([data.atlas.direction(each) for each in variables]))
+    # Kept, so that the trials and the gate of one revision decompose these matrices once.
+    held = scans.lately(tuple(variables), lambda: _with_families_held(scans, families), most=2)
     first, before, after = (
         Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
         for model in (data.natural, parent, child)

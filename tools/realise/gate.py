@@ -39,7 +39,7 @@ def gate(
     if not is_finite(child):
         return result
 
-    found = preference(sham, child, new) if settings.gives_verdicts else None
+    found = preference(sham, child, parent=parent) if settings.gives_verdicts else None
     costs = checks.prediction_failures(parent, child, new, settings)
     failures, targets = [*checks.preference_failures(found, settings), *costs], []
     for constraint in new:

@@ -16,9 +16,7 @@ from tools.settings import RealiseSettings
 SITE_VARIANCE = 0.3
 
 
-def preference(
-    sham: TrainedModel, child: TrainedModel, _new: object = (), parent: TrainedModel | None = None
-) -> Preference:
+def preference(sham: TrainedModel, child: TrainedModel, parent: TrainedModel | None = None) -> Preference:
     """Does the change in out-of-fold predictions track the part of age that the sham misses, within sites?
 
     The opposite revision changes them the other way, so one test weighs the two. Its size does not matter. But either
