@@ -16,6 +16,7 @@ from model.predictors.encoders import KNEE, Tangent
 from model.predictors.protocol import Predictor
 
 TOLERANCE = 1e-4  # of the quadrature, relative to the change, at the most extreme eigenvalue
+LEAST_EIGENVALUE = 0.95 * KNEE  # of a changed scan: below it, the features are no longer a logarithm
 LARGEST_SHARE = 0.4  # of the regions: for a wider change, decomposing again is as quick
 
 
@@ -29,6 +30,7 @@ class Nearby:
         outward, weights = encoder.whitener[regions] @ vectors, to_matrices(read_out) * encoder.gain
         # For each pair of regions and each scan and node: the entry of the inverse, and then of each seed's pull.
         self.terms = scans.new_empty(len(regions) ** 2, len(scans), len(shifts), 1 + len(weights))
+        self.room = (outward / (values[:, None] - LEAST_EIGENVALUE) @ outward.mT).flatten(1).T.contiguous()
         for scan, (own, turn, out) in enumerate(zip(values, vectors, outward, strict=True)):
             scaled = out / (own + shifts[:, None, None])
             pulls = [scaled @ (turn.T @ seed @ turn) @ scaled.mT * shares[:, None, None] for seed in weights]
@@ -43,16 +45,22 @@ class Nearby:
         return cls(encoder, read_out, scans, regions)
 
     def scores(self, regions: Tensor, changes: Tensor) -> Tensor:
-        """S x V x W x n, for V sets of k regions, and V x W x n x k x k changes among them: W for each of n scans."""
+        """S x V x W x n, for V sets of k regions, and V x W x n x k x k changes among them: W for each of n scans.
+
+        It is NaN for a change that takes an eigenvalue below the least.
+        """
         own = torch.searchsorted(self.regions, regions)
         places = own[:, :, None] * len(self.regions) + own[:, None]
         terms = self.terms.index_select(0, places.flatten()).unflatten(0, places.shape)  # V x k x k x n x nodes x 1+S
-        changes = changes[:, :, :, None] * (1 - self.encoder.shrinkage)
+        changes, room = changes * (1 - self.encoder.shrinkage), self.room[places].permute(0, 3, 1, 2)[:, None]
+        too_far = torch.linalg.cholesky_ex(room + room @ changes @ room).info > 0
+        changes = changes.masked_fill(too_far[..., None, None], 0)[:, :, :, None]
         inner = changes @ terms[..., 0].permute(0, 3, 4, 1, 2)[:, None]
         inner.diagonal(dim1=-2, dim2=-1).add_(1)
         solved = torch.linalg.solve(inner, changes.expand_as(inner))
         pulled = solved.flatten(-2).permute(0, 2, 3, 1, 4) @ terms.flatten(1, 2).permute(0, 2, 3, 1, 4)
-        return self.unmoved[:, None, None] + pulled[..., 1:].sum(2).permute(3, 0, 2, 1) / 2
+        scores = self.unmoved[:, None, None] + pulled[..., 1:].sum(2).permute(3, 0, 2, 1) / 2
+        return scores.masked_fill(too_far, torch.nan)
 
 
 def _quadrature(least: float, most: float) -> tuple[list[float], list[float]]:

@@ -84,23 +84,27 @@ class Nudges(Memo):
     def changes(self, predictor: Predictor, nearby: Nearby | None) -> Tensor:
         """S x nudges x n: the prediction when moved up, less the prediction when moved down."""
         ages = self.scans.new_empty(len(predictor.seeds), len(self.each), 2 * len(self.scans))
-        narrow = [number for number, each in enumerate(self.each) if nearby and len(each.regions) <= nearby.widest]
-        wide = sorted({*range(len(self.each))} - {*narrow})
+        scores = self._scores(nearby) if nearby else {}
+        narrow, wide = sorted(scores), [number for number in range(len(self.each)) if number not in scores]
         kept = 2 * self.scans.numel() * len(wide) < KEPT_ENTRIES  # they then stay encoded, and serve every loop
         for numbers in self._batches(wide):
             make = partial(self._matrices, numbers)
             predicted = predictor.predict(self.once(tuple(numbers), make) if kept else make())
             ages[:, numbers] = predicted.to(ages).unflatten(1, (len(numbers), -1))
-        if nearby and narrow:
-            scores, edges = self._scores(nearby, narrow), map(self._edges, self._batches(narrow))
-            ages[:, narrow] = cast(Network, predictor).ages_at(scores, edges).unflatten(1, (len(narrow), -1))
+        if narrow:
+            found, edges = (
+                torch.stack([scores[k] for k in narrow], 1).flatten(1),
+                map(self._edges, self._batches(narrow)),
+            )
+            ages[:, narrow] = cast(Network, predictor).ages_at(found, edges).unflatten(1, (len(narrow), -1))
         return torch.sub(*ages.chunk(2, -1))
 
-    def _scores(self, nearby: Nearby, numbers: list[int]) -> Tensor:
-        """Nudges of as many regions are solved together."""
+    def _scores(self, nearby: Nearby) -> dict[int, Tensor]:
+        """By number, for the nudges that are narrow and small enough. Those of as many regions are solved together."""
         by_size, scores = defaultdict(list), dict[int, Tensor]()
-        for number in numbers:
-            by_size[len(self.each[number].regions)].append(number)
+        for number, nudge in enumerate(self.each):
+            if len(nudge.regions) <= nearby.widest:
+                by_size[len(nudge.regions)].append(number)
 
         def solve(batch: list[int]) -> None:
             regions, blocks = zip(*((self.each[k].regions, self.each[k].blocks) for k in batch), strict=True)
@@ -109,7 +113,7 @@ class Nudges(Memo):
         most = BLOCK_ENTRIES_AT_ONCE // len(self.scans)
         batches = [alike[some] for size, alike in by_size.items() for some in slices(len(alike), most // size**2)]
         on_each_core(solve, batches, self.scans.device)
-        return torch.stack([scores[number] for number in numbers], 1).flatten(1)
+        return {number: found for number, found in scores.items() if not found.isnan().any()}
 
     def _batches(self, numbers: list[int]) -> list[list[int]]:
         return [numbers[some] for some in slices(len(numbers), ENTRIES_AT_ONCE // (2 * self.scans.numel()))]

@@ -183,11 +183,12 @@ def test_a_part_of_the_training_scans_is_encoded_as_if_fitted_alone(monkeypatch)
     torch.testing.assert_close((shared(part), shared(new)), expected, rtol=1e-3, atol=1e-5)
 
 
-def test_predictions_near_a_scan_are_the_real_ones():
+@pytest.mark.parametrize("step", [0.04, 0.5])  # the second leaves the positive definite matrices
+def test_predictions_near_a_scan_are_the_real_ones(step):
     network, scans = parent().network.clone(), parent().data.validation.matrices[:2]
     network.emphasis.uniform_(-0.5, 0.5)
     pairs = [[3, 30]], [[4, 9]], list(product(range(5), range(20, 27))), [[0, other] for other in range(1, 40)]
-    nudges = Nudges([Nudge.of(scans, edge_numbers(np.array(each), 40), 0.04) for each in pairs])
+    nudges = Nudges([Nudge.of(scans, edge_numbers(np.array(each), 40), step) for each in pairs])
     nearby, real = Nearby.of(network, scans, torch.arange(40)), nudges.changes(network, None)
     assert nearby and real.abs().mean() > 0.02
     torch.testing.assert_close(nudges.changes(network, nearby), real, rtol=1e-3, atol=2e-4)
