@@ -16,11 +16,18 @@ class Memo:
 
     def lately(self, key: Hashable, compute: Callable[[], T], most: int = 12) -> T:
         """The same for large results, of which only the `most` that were last asked for are kept."""
-        recent: dict[Hashable, T] = self.once((Memo, most), dict)
+        recent = self._recent.setdefault(most, {})
         recent[key] = recent.pop(key) if key in recent else compute()
         if len(recent) > most:
             del recent[next(iter(recent))]
         return recent[key]
+
+    def forget_recent(self) -> None:
+        self._recent.clear()
+
+    @cached_property
+    def _recent(self) -> dict[int, dict[Hashable, Any]]:
+        return {}
 
     @cached_property
     def _kept(self) -> dict[Hashable, Any]:

@@ -56,8 +56,11 @@ class Scans(Memo):
     @cached_property
     def sample(self) -> Self:
         """The scans on which gradients are measured: fewer in a large atlas, where each costs more."""
+        return self.sample_among(np.arange(len(self)))
+
+    def sample_among(self, rows: np.ndarray) -> Self:
         most = int(np.clip(SAMPLED_ENTRIES // self.baseline.numel(), *SAMPLED_SCANS))
-        return self.take(self.spread_over_ages(min(most, self.most_sampled or most)))
+        return self.take(self.spread_over_ages(min(most, self.most_sampled or most), rows))
 
     def sampled_for(self, predictor: object) -> Self:
         """These scans, with a smaller sample if the predictor's gradients are costly."""

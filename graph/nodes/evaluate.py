@@ -35,6 +35,8 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
     selected = selected_loop(state.history, first_mae, run.settings.realise.guardrail)
     promotions = [promotion for promotion in state.promotions if promotion.loop <= selected]
     with run.progress("Evaluating on the test split", None):
+        # The halves take the most memory, so they come before the test scans are encoded.
+        halves = None if run.settings.realise.paper and run.data.origin.refits else _on_halves(run, promotions)
         models, scans = final_models(run, promotions), Scans.of(test, run.baseline)
         knowledge = list(run.knowledge(state.vetoed_papers).values())
         evidence = evidence_map(knowledge, run.atlas)
@@ -49,7 +51,7 @@ def evaluate_on(test: Cohort, state: State, runtime: Runtime[Context]) -> Update
             list(run.folder.records(1)) if state.history else [],
             simple | {"brain_age": brain_age},
             run.settings.split.by == "site",
-            None if run.settings.realise.paper and run.data.origin.refits else _on_halves(run, promotions),
+            halves,
             knowledge,
         )
         parent, refined = (attributed(models[name].discovery, scans).importance for name in ("parent", "refined"))
@@ -131,7 +133,9 @@ def _retrained(run: Context, model: TrainedModel, promotions: Sequence[Promotion
     schedule = run.settings.realise.rounds, run.settings.realise.steps
     for promotion in promotions:
         if is_finite(model):
-            model = sham_of(model, *schedule) if sham else run.steps.retrain(model, promotion.constraints, *schedule)
+            child = sham_of(model, *schedule) if sham else run.steps.retrain(model, promotion.constraints, *schedule)
+            model.forget_surrogates()
+            model = child
     return model
 
 

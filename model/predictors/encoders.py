@@ -140,8 +140,9 @@ class Tangent(Encoder):
     def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
         if scans.shape[-1] < LARGE_ATLAS:
             return super().near(scans, matrices)
-        step = self.push_forward(scans, torch.sub(*matrices.chunk(2, -3)) / 2)
-        return torch.cat([self(scans) + step, self(scans) - step], -3)
+        step = self.push_forward(scans, torch.sub(*matrices.chunk(2, -3)))
+        ways = step.new_tensor([0.5, -0.5]).view(2, 1, 1, 1)
+        return torch.addcmul(self(scans), step.unsqueeze(-4), ways).flatten(-4, -3)
 
     def push_forward(self, scans: Tensor, changes: Tensor) -> Tensor:
         """The first-order change in the features of n scans, for changes of R x R or (S x) n x R x R."""

@@ -20,7 +20,7 @@ MOST_ITERATIONS = 200
 TOLERANCE = 1e-4
 MOST_COMPONENTS = 1024
 MOST_DUAL_SCANS = 2048  # beyond which the Gram matrix costs more than it saves
-_duals = WeakIdKeyDictionary()  # kept for as long as the matrices live
+_duals, _components = WeakIdKeyDictionary(), WeakIdKeyDictionary()  # kept for as long as the matrices live
 
 
 @dataclass(frozen=True)
@@ -123,14 +123,10 @@ class Curvature:
 
     @classmethod
     def of(cls, design: Design, penalty: Tensor) -> Self:
-        centred = design.coordinates / len(design.coordinates) ** 0.5
-        if design.mixing is not None:  # its axes are the components
-            return cls(design.on_edges(torch.eye(centred.shape[1]).to(centred)).T, centred.square().sum(0), penalty)
-        with seeded(0, centred.device):
-            _, singular, components = torch.svd_lowrank(centred, min(MOST_COMPONENTS, *centred.shape), niter=1)
-        variances = singular.square()
-        rest = (centred.square().sum() - variances.sum()).clamp(min=0) / centred.shape[1]
-        return cls(components.contiguous(), variances, penalty + rest)
+        if design.matrices not in _components:
+            _components[design.matrices] = _leading_components(design)
+        components, variances, rest = _components[design.matrices]
+        return cls(components, variances, penalty + rest)
 
     @classmethod
     def flat(cls, parameter: Tensor, floor: float) -> Self:
@@ -141,3 +137,18 @@ class Curvature:
         """The Newton step for each row of S x P gradients (Woodbury's identity)."""
         along = gradients @ self.components * (self.variances / (self.variances + self.floor))
         return (gradients - along @ self.components.T) / self.floor
+
+
+def _leading_components(design: Design) -> tuple[Tensor, Tensor, Tensor | float]:
+    """With their variances, and the mean variance that they leave."""
+    centred = design.coordinates / len(design.coordinates) ** 0.5
+    if design.mixing is not None:  # its axes are the components
+        return design.on_edges(torch.eye(centred.shape[1]).to(centred)).T, centred.square().sum(0), 0.0
+    with seeded(0, centred.device):
+        _, singular, components = torch.svd_lowrank(centred, min(MOST_COMPONENTS, *centred.shape), niter=1)
+    variances = singular.square()
+    return (
+        components.contiguous(),
+        variances,
+        (centred.square().sum() - variances.sum()).clamp(min=0) / centred.shape[1],
+    )

@@ -98,7 +98,7 @@ class AppliedModel(Memo):
         return self.scans.once("offsets", lambda: to_edges(self.scans.sample.matrices - self.scans.baseline))
 
     def covering(self, ages: Ages) -> "AppliedModel":
-        """Itself or, if its sample has few of the scans in an age range, the predictor applied to those alone."""
+        """Itself or, if its sample has few of the scans in an age range, the predictor applied to a sample of those."""
 
         def choose() -> "AppliedModel | None":
             rows = self.scans.within(ages)
@@ -106,7 +106,8 @@ class AppliedModel(Memo):
                 len(rows), FEWEST_SAMPLED, len(self.scans.sample) / (4 if self.family_step else 1)
             ):
                 return None
-            return AppliedModel(self.predictor, self.scans.once(ages, lambda: self.scans.take(rows)), self.atlas)
+            sample = self.scans.once(ages, lambda: self.scans.sample_among(rows))
+            return AppliedModel(self.predictor, sample, self.atlas)
 
         return self.once(("covering", ages), choose) or self
 

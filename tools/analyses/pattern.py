@@ -75,7 +75,7 @@ class FamilyAssociation(Analysis):
             adjust = adjustment_of(scans, rows).residual(eye_array(len(scans), format="csc")[:, rows].toarray())
             return scans.tensor(adjust), applied.network.revisable_ages(applied.network.encoder(scans.matrices)[rows])
 
-        adjust, predict = applied.once((self.name, "surrogate", ages), for_all_families)
+        adjust, predict = applied.lately((self.name, ages), for_all_families, most=2)
 
         def surrogate(network: Network) -> Tensor:
             return torch.stack([correlation(ages, connectivity) for ages in predict(network) @ adjust.T])[:, None]

@@ -65,6 +65,11 @@ class TrainedModel(Memo):
     network: Network
     data: DevelopmentData
 
+    def forget_surrogates(self) -> None:
+        """They hold copies of encoded scans, which in a large atlas are much of a run's memory."""
+        self.forget_recent()
+        self.training.forget_recent()
+
     @cached_property
     def training(self) -> AppliedModel:
         return AppliedModel(self.network, self.data.training, self.data.atlas)
