@@ -40,7 +40,7 @@ def across_cores(work: Callable[[slice], None], scans: Tensor) -> None:
 def on_each_core(work: Callable[[T], None], jobs: Sequence[T], device: torch.device) -> None:
     """Call `work` on each job, with a thread to each core and no gradients."""
     cores, work = torch.get_num_threads(), torch.no_grad()(work)
-    if cores == 1 or len(jobs) < 2 or device.type != "cpu":
+    if cores == 1 or not jobs or device.type != "cpu":
         list(map(work, jobs))
         return
     workers = ThreadPoolExecutor(cores, initializer=_take_one_core)
