@@ -54,12 +54,13 @@ class Launcher:
     reviewer: Reviewer | None = None
     model: GivenModel | None = None  # one that the user trained, in place of our own
 
-    def start(self, settings: Settings, out: Path) -> RunFolder:
+    def start(self, settings: Settings, out: Path, cohort: Cohort | None = None) -> RunFolder:
+        """`cohort` is that of the settings, if it has been read already."""
         folder = RunFolder(out)
         require_empty(folder)
         if settings.split.folds and settings.split.fold is None and not self.model:
             return self._run_folds(settings, FoldsFolder(out), {})
-        settings, cohort, split, user_model = prepare(settings, self.model)
+        settings, cohort, split, user_model = prepare(settings, self.model, cohort)
         with _held(folder):
             require_empty(folder)
             folder.write_bytes("split.tsv", _split_table(cohort, split))
@@ -93,12 +94,14 @@ class Launcher:
         if settings.review:
             raise InputError("A reviewer would carry what one fold shows into the next. Leave out --review or --folds.")
         count = settings.split.folds or 0
-        _check_folds(settings)
+        cohort = read_cohort(_in_fold(settings, 0))
+        for index in range(count):  # a last fold that is too small is refused before the first is trained
+            split_cohort(cohort, _in_fold(settings, index).split, settings.seed)
         try:
             for index in range(count):
                 fold, own = folder.fold(index), self._titled(f"Fold {index + 1} of {count}")
                 if not fold.has("run.json"):
-                    own.start(_in_fold(settings, index), fold.path)
+                    own.start(_in_fold(settings, index), fold.path, cohort)
                 elif not (fold.has("summary.json") and folder.fold(index + 1).has("run.json")):
                     own.resume(fold.path, given)
                 check_inputs(folder, fold.manifest.inputs)
@@ -144,10 +147,12 @@ def _as_begun(settings: Settings) -> Settings:
     return settings.model_copy(update={"split": split})
 
 
-def prepare(settings: Settings, given: GivenModel | None = None) -> tuple[Settings, Cohort, Split, UserModel | None]:
+def prepare(
+    settings: Settings, given: GivenModel | None = None, cohort: Cohort | None = None
+) -> tuple[Settings, Cohort, Split, UserModel | None]:
     """All that can be refused is refused here, before any training. The settings gain a user's model."""
     check_device(settings.device)
-    cohort = read_cohort(settings)
+    cohort = cohort or read_cohort(settings)
     check_literature(settings, cohort)
     if given is None:
         if settings.model.user:
@@ -195,13 +200,6 @@ def _held(folder: RunFolder) -> Iterator[None]:
 
 def _split_table(cohort: Cohort, split: Split) -> bytes:
     return to_tsv(cohort.scans[["subject"]].assign(split=split.names).drop_duplicates())
-
-
-def _check_folds(settings: Settings) -> None:
-    """A last fold that is too small is refused here, before the first is trained."""
-    cohort = read_cohort(_in_fold(settings, 0))
-    for index in range(settings.split.folds or 0):
-        split_cohort(cohort, _in_fold(settings, index).split, settings.seed)
 
 
 def _in_fold(settings: Settings, index: int) -> Settings:

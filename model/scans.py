@@ -15,6 +15,7 @@ from model.memo import Memo
 
 SAMPLED_SCANS = (24, 160)
 SAMPLED_ENTRIES = 2**21
+KEPT_ENTRIES = 2**23
 ENTRIES_AT_ONCE = 2**18  # matrix entries a seed: about what the processor's cache holds
 # In a large atlas, laying out the weights costs as much as a scan. Predicting keeps nothing, so it can take more.
 FEWEST_SCANS, FEWEST_PREDICTED = 3, 8
@@ -66,6 +67,11 @@ class Scans(Memo):
         """These scans, with a smaller sample if the predictor's gradients are costly."""
         most = getattr(predictor, "most_sampled", None)
         return self if most in (None, self.most_sampled) else self.once(most, lambda: replace(self, most_sampled=most))
+
+    @property
+    def worth_keeping(self) -> int:
+        """How many results, each the size of these scans, may be kept beside them."""
+        return max(1, KEPT_ENTRIES // self.matrices.numel())
 
     def within(self, ages: tuple[float, float]) -> np.ndarray:
         return np.flatnonzero((self.ages >= ages[0]) & (self.ages <= ages[1]))

@@ -74,6 +74,8 @@ def subjects_of(record: LoopRecord, review: Review) -> list[str]:
 
 def with_review(record: LoopRecord, reviews: Mapping[str, Review], vetoed_papers: Collection[str]) -> LoopRecord:
     """`vetoed_papers` are those that were taken out of this record's evidence, whichever record they were vetoed on."""
+    if not (reviews or vetoed_papers):
+        return record
     review, papers = reviews.get(record.variable.id, Review()), tuple(sorted(vetoed_papers))
     if review.decision != "veto" and record.admissible:
         review = reviews.get(record.key, review)

@@ -89,7 +89,7 @@ class AppliedModel(Memo):
             return self.gradients @ direction[:, None]
         # Every model of a run has this encoder, so how the features move is found once for them all.
         push = partial(predictor.encoder.push_forward, sample.matrices, to_matrices(direction))
-        moved = sample.lately((predictor.encoder, variable), lambda: to_edges(push()))
+        moved = sample.lately((predictor.encoder, variable), lambda: to_edges(push()), 2 * sample.worth_keeping)
         return (predictor.link_slopes(sample.matrices) * (predictor.edge_weights @ moved.T))[..., None]
 
     @property

@@ -104,10 +104,9 @@ class SignedResponse(FeatureAnalysis):
         return applied.average((admissible.sign * by_scan > 0).float(), ages)[:, 0].round(5), 1.0
 
     def _shift(self, step: float, applied: AppliedModel, variable: Variable, ages: Ages) -> Surrogate:
-        sample = applied.covering(ages).scans.sample
-        nudge = Nudge.of(
-            _anchors(sample, ages).matrices, applied.atlas.edges(variable), step * _steps(applied, variable)
-        )
+        anchors = _anchors(applied.covering(ages).scans.sample, ages)
+        make = partial(Nudge.of, anchors.matrices, applied.atlas.edges(variable), step * _steps(applied, variable))
+        nudge = anchors.lately((variable, step), make, anchors.worth_keeping)  # encoded, for each round of retraining
         return nudge.surrogate(applied.network, _unit(applied, variable) / (2 * step))
 
 

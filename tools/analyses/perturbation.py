@@ -26,10 +26,10 @@ BLOCK_ENTRIES_AT_ONCE = 2**15  # of their moved regions alone
 
 
 @dataclass(frozen=True)
-class Nudge:
+class Nudge(Memo):
     """n scans with some edges moved up, and then down. Both triangles move."""
 
-    scans: Tensor  # n x R x R
+    scans: Tensor  # (S x) n x R x R
     edges: Tensor  # m
     changes: Tensor  # (S x) 2 x n x m
 
@@ -37,7 +37,7 @@ class Nudge:
     def of(cls, scans: Tensor, edges: np.ndarray, steps: Tensor | float) -> Self:
         """steps: m, n x m or S x n x m. Clipping may shorten them."""
         numbers = torch.as_tensor(edges, device=scans.device)
-        values = scans[:, *edge_ends(scans.shape[-1], scans.device)[:, numbers]]
+        values = scans[..., *edge_ends(scans.shape[-1], scans.device)[:, numbers]]
         steps = steps + torch.zeros_like(values)
         changes = [((values + way * steps).clamp(-LARGEST_R, LARGEST_R) - values) * (steps != 0) for way in (1, -1)]
         return cls(scans, numbers, torch.stack(changes, -3))
@@ -50,7 +50,7 @@ class Nudge:
     @property
     def all_edges(self) -> Tensor:
         """(S x) 2n x E."""
-        edges = to_edges(self.scans).expand(*self.changes.shape[:-1], -1)
+        edges = to_edges(self.scans).unsqueeze(-3).expand(*self.changes.shape[:-1], -1)
         return edges.index_add(-1, self.edges, self.changes).flatten(-3, -2)
 
     @cached_property
@@ -71,7 +71,9 @@ class Nudge:
 
     def surrogate(self, parent: Network, factor: Tensor | float) -> Surrogate:
         """The mean change times a factor, S x 1. Training on it needs no second derivative."""
-        ages = parent.revisable_ages(parent.encoder.near(self.scans, to_matrices(self.all_edges, diagonal=1)))
+        encoder = parent.encoder
+        features = self.once(encoder, lambda: encoder.near(self.scans, to_matrices(self.all_edges, diagonal=1)))
+        ages = parent.revisable_ages(features)
         return lambda network: factor * torch.sub(*ages(network).chunk(2, -1)).mean(1, keepdim=True)
 
 

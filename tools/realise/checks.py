@@ -77,14 +77,16 @@ def off_target(
     data, variables = parent.data, [constraint.variable for constraint in constraints]
     scans, targeted = data.validation.sample, data.atlas.mask(variables)
     families = scans.tensor(np.array([data.atlas.direction(each) for each in variables]))
-    # Kept, so that the trials and the gate of one revision decompose these matrices once.
-    held = scans.lately(tuple(variables), lambda: _with_families_held(scans, families), most=2)
-    first, before, after = (
-        Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
-        for model in (data.natural, parent, child)
-    )
-    distances = drift_distances(before, after, scans.table, targeted)
-    thresholds = natural_thresholds(first, scans.table, targeted)
+
+    def behaviour(model: TrainedModel, held: Tensor) -> Behaviour:
+        return Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
+
+    def for_any_child() -> tuple[Tensor, dict[str, float]]:
+        held = _with_families_held(scans, families)
+        return held, natural_thresholds(behaviour(data.natural, held), scans.table, targeted)
+
+    held, thresholds = scans.lately((data.natural.network, *variables), for_any_child, most=2)
+    distances = drift_distances(behaviour(parent, held), behaviour(child, held), scans.table, targeted)
     share = drift(distances, thresholds)
     moved = tuple(name for name, values in distances.items() if (values > thresholds[name]).any())
     return 0.0 if share is None else round(float(share.mean()), 4), moved
