@@ -3,6 +3,7 @@
 import numpy as np
 
 from tools.analyses.association import adjustment_of
+from tools.literature.scope import band_of
 from tools.realise.development import DevelopmentData, TrainedModel
 from tools.realise.verdict import adjusted, partial_z
 from tools.records.admissible import Proportional
@@ -11,7 +12,7 @@ from tools.records.knowledge import Ages
 BLEND = "blend"  # the name that stands for a surrogate in its trial and its constraint
 SHARES = np.linspace(0.02, 0.8, 40)
 LIKELY_SHARE = 0.1  # the mode of a gamma prior of shape 2, which steadies a share that few people chose
-COVERED = 0.95  # of the scans: with fewer in a table's ages, it does not speak for the cohort
+COVERED = 0.95  # of the scans: with fewer in a table's age band, it does not speak for the cohort
 
 
 def blended(parent: TrainedModel, pattern: Proportional, ages: Ages, share: float) -> TrainedModel:
@@ -30,7 +31,7 @@ def best_share(parent: TrainedModel, pattern: Proportional, ages: Ages, clear_z:
 
     Site means are left out: the model has learnt those of its training sites, so they would always favour it.
     A blend changes everyone's prediction, and an effect of ageing can reverse in children. So where the cohort
-    goes beyond the table's ages, there is no share unless the blend is clearly the better for the whole cohort.
+    goes beyond the table's band, there is no share unless the blend is clearly the better for the whole cohort.
     """
     own = TrainedModel(parent.network.straightened(), parent.data).held_out.out_of_fold
     table, shares = parent.data.both.table[known := np.isfinite(own)], np.r_[0, SHARES]
@@ -39,7 +40,7 @@ def best_share(parent: TrainedModel, pattern: Proportional, ages: Ages, clear_z:
     r = np.corrcoef(adjusted(table, np.column_stack([table["age"], blends])).T)[0, 1:].clip(0, 0.9999)
     log_likelihood = -table["subject"].nunique() / 2 * np.log(1 - r**2)
     gains = log_likelihood[1:] - log_likelihood[0]
-    if table["age"].between(*ages).mean() < COVERED and 2 * gains.max() < clear_z**2:
+    if table["age"].between(*band_of(ages)).mean() < COVERED and 2 * gains.max() < clear_z**2:
         return None
     log_posterior = gains + np.log(SHARES) - SHARES / LIKELY_SHARE
     return round(float(np.average(SHARES, weights=np.exp(log_posterior - log_posterior.max()))), 3)

@@ -55,7 +55,9 @@ def _probe_table(
     if (z := table_z(parent.data, pattern, ages, SITE_VARIANCE)) <= settings.preference_z:
         return record.closed("low_confidence", f"The table's pattern does not track age in this cohort (z = {z:.1f}).")
     if (share := best_share(parent, pattern, ages, settings.preference_z)) is None:
-        reason = "A blend with the table would change people outside its ages, and does not clearly help the cohort."
+        reason = (
+            "A blend with the table would change people outside its age band, and does not clearly help the cohort."
+        )
         return record.closed("out_of_scope", reason)
     return _judged(record, [_trial(record, BLEND, share, 1.0, parent, settings)], parent, settings)
 
