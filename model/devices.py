@@ -31,9 +31,9 @@ def check_device(name: str) -> None:
         ) from error
 
 
-def across_cores(work: Callable[[slice], None], scans: Tensor) -> None:
+def across_cores(work: Callable[[slice], None], scans: Tensor, copies: int = 1) -> None:
     """Call `work` on slices of the scans. Torch itself decomposes matrices one at a time."""
-    parts, cores = chunks(scans, 1), torch.get_num_threads() if scans.is_cpu else 1
+    parts, cores = chunks(scans, 1, copies), torch.get_num_threads() if scans.is_cpu else 1
     on_each_core(work, parts if len(parts) >= cores else slices(len(scans), ceil(len(scans) / cores)), scans.device)
 
 

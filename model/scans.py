@@ -117,7 +117,7 @@ def slices(count: int, most: int) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-def chunks(matrices: Tensor, fewest: int = FEWEST_SCANS) -> list[slice]:
-    """Slices of the scans that fit in the processor's cache."""
+def chunks(matrices: Tensor, fewest: int = FEWEST_SCANS, copies: int = 1) -> list[slice]:
+    """Slices of the scans, of which so many `copies` fit in the processor's cache."""
     entries = ENTRIES_AT_ONCE * (16 if matrices.is_cuda else 1)
-    return slices(matrices.shape[-3], max(fewest, entries // matrices.shape[-1] ** 2))
+    return slices(matrices.shape[-3], max(fewest, entries // (copies * matrices.shape[-1] ** 2)))

@@ -1,4 +1,4 @@
-"""TransformerConv's message passing on a complete graph, with a hand-written backward pass.
+"""One TransformerConv layer on a complete graph, with a hand-written backward pass.
 
 For one head, with a(j, i) the feature of the edge from j to i, w its projection and u(i) = q(i).w:
 
@@ -8,28 +8,46 @@ For one head, with a(j, i) the feature of the edge from j to i, w its projection
 
 Only E has an entry for each edge, so it is never normalised, and all that touches it works in place.
 
-Axes: S seeds, N scans, H heads, C channels a head, R regions. Tensors here are S x N x H x rows x R. The target i runs
-along memory, so its factors broadcast at full vector speed. Scans come before heads, so that every operation gives a
-core the same scans, which are then in its cache.
+Axes: S seeds, N scans, H heads, C channels a head, R regions. Tensors here are S x H x N x rows x R. The target i runs
+along memory, so its factors broadcast at full vector speed. Projections and activations lie in memory with all the
+scans' regions in one row, so that a layer's projection is one large product.
 """
 
 import math
+import threading
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from model.products import product
+
 _LOG2_E = math.log2(math.e)  # exp2 takes half the time of exp on the CPU.
 _SAFE_TOTAL = 2.0**50  # Totals within this factor of 1 leave float32 ample room on both sides.
 
 
-def _parts(projected: Tensor) -> tuple[Tensor, ...]:
+_scratches = threading.local()
+
+
+def _scratch(name: str, like: Tensor) -> Tensor:
+    """Memory that each call uses again. Fresh memory is slow on the processor, where it is never in the cache."""
+    if not like.is_cpu:
+        return torch.empty_like(like)
+    kept = getattr(_scratches, name, None)
+    if kept is None or kept.dtype != like.dtype or len(kept) < like.numel():
+        with torch.inference_mode(False):  # a later call may be outside it
+            setattr(_scratches, name, kept := like.new_empty(like.numel()))
+    return kept[: like.numel()].view_as(like)
+
+
+def _parts(projected: Tensor, heads: int, regions: int) -> tuple[Tensor, ...]:
     """Views of q, k, v, skip (C rows each) and u (one row)."""
-    return projected.split(projected.shape[3] // 4, dim=3)
+    by_head = projected.unflatten(2, (-1, regions)).unflatten(1, (-1, heads)).permute(0, 2, 3, 1, 4)
+    return by_head.split(by_head.shape[3] // 4, dim=3)
 
 
-def _product(left: Tensor, right: Tensor) -> Tensor:
+def _by_head(left: Tensor, right: Tensor) -> Tensor:
     """The matrix product over the last two axes; unlike `matmul`, it passes strided blocks on as they are."""
     return torch.bmm(left.flatten(0, 2), right.flatten(0, 2)).unflatten(0, left.shape[:3])
 
@@ -60,59 +78,64 @@ def _weights(query: Tensor, key: Tensor, slope: Tensor, entries: Tensor) -> tupl
     return _exponentials(query, key, slope, entries, shift=True)
 
 
-class _Attend(torch.autograd.Function):
+class _Layer(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, projected: Tensor, entries: Tensor, edge: Tensor) -> Tensor:
-        query, key, value, skip, slope = _parts(projected)
+    def forward(ctx: Any, nodes: Tensor, entries: Tensor, weight: Tensor, bias: Tensor, edge: Tensor) -> Tensor:
+        projected = product(weight, nodes).add_(bias)
+        query, key, value, skip, slope = _parts(projected, edge.shape[1], entries.shape[3])
         weights, total = _weights(query, key, slope, entries)
-        moment = (weights * entries).sum(3, keepdim=True)
-        message = _product(value, weights).addcmul_(moment, edge)
-        out = torch.addcdiv(skip, message, total)
-        ctx.save_for_backward(projected, entries, edge, weights, total, moment, message, out.relu_())
+        moment = torch.mul(weights, entries, out=_scratch("edges", weights)).sum(3, keepdim=True)
+        message = _by_head(value, weights).addcmul_(moment, edge)
+        out = message.new_empty(message.transpose(2, 3).shape)
+        torch.addcdiv(skip, message, total, out=out.transpose(2, 3))
+        ctx.save_for_backward(nodes, entries, weight, edge, projected, weights, total, moment, message, out.relu_())
         return out
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor, Tensor | None, Tensor | None]:
+    def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
         """With dM = d skip / Z, dm = dM.w and dZ = -dM.M / Z, the logits' gradient is E (v.dM + a dm + dZ)."""
-        projected, entries, edge, weights, total, moment, message, out = ctx.saved_tensors
-        query, key, value, _, slope = _parts(projected)
-        d_projected = torch.empty_like(projected)
-        d_query, d_key, d_value, d_skip, d_slope = _parts(d_projected)
+        nodes, entries, weight, edge, projected, weights, total, moment, message, out = ctx.saved_tensors
+        query, key, value, _, slope = _parts(projected, edge.shape[1], entries.shape[3])
+        d_projected = _scratch("rows", projected)
+        d_query, d_key, d_value, d_skip, d_slope = _parts(d_projected, edge.shape[1], entries.shape[3])
 
-        torch.ops.aten.threshold_backward.grad_input(d_out, out, 0, grad_input=d_skip)
-        d_message = torch.div(d_skip, total, out=torch.empty_like(message))
+        torch.ops.aten.threshold_backward.grad_input(d_out, out, 0, grad_input=d_skip.transpose(2, 3))
+        d_message = torch.div(d_skip, total, out=_scratch("messages", message))
         d_moment = (d_message * edge).sum(3, keepdim=True)
         d_total = (d_message * message).sum(3, keepdim=True).div_(total).neg_()
 
-        d_logits = torch.addcmul(d_total, entries, d_moment, out=torch.empty_like(weights))
+        d_logits = torch.addcmul(d_total, entries, d_moment, out=_scratch("edges", weights))
         d_logits.flatten(0, 2).baddbmm_(value.flatten(0, 2).mT, d_message.flatten(0, 2))
         d_logits *= weights
-        d_value.copy_(_product(d_message, weights.mT))
-        d_query.copy_(_product(key, d_logits))
-        d_key.copy_(_product(query, d_logits.mT))
+        d_value.copy_(_by_head(d_message, weights.mT))
+        d_query.copy_(_by_head(key, d_logits))
+        d_key.copy_(_by_head(query, d_logits.mT))
 
-        d_entries = d_edge = None
+        d_nodes = d_entries = d_weight = d_bias = d_edge = None
         if ctx.needs_input_grad[1]:
-            d_entries = torch.zeros_like(weights[:, :, 0])
-            for head in zip(*(each.unbind(2) for each in (d_logits, slope, weights, d_moment)), strict=True):
+            d_entries = torch.zeros_like(weights[:, 0])
+            for head in zip(*(each.unbind(1) for each in (d_logits, slope, weights, d_moment)), strict=True):
                 d_entries.addcmul_(*head[:2]).addcmul_(*head[2:])  # in place, so nothing more of E's size is made
-            d_entries = d_entries.unsqueeze(2).sum_to_size(entries.shape)
-        if ctx.needs_input_grad[2]:
-            d_edge = d_message.mul_(moment).sum_to_size(edge.shape)
+            d_entries = d_entries.unsqueeze(1).sum_to_size(entries.shape)
         torch.sum(d_logits.mul_(entries), 3, keepdim=True, out=d_slope)
-        return d_projected, d_entries, d_edge
+        if ctx.needs_input_grad[0]:
+            d_nodes = product(weight.mT, d_projected).sum_to_size(nodes.shape)
+        if any(ctx.needs_input_grad[2:]):
+            d_weight, d_bias = product(d_projected, nodes.mT), d_projected.sum(2, keepdim=True)
+            d_edge = d_message.mul_(moment).sum_to_size(edge.shape)
+        return d_nodes, d_entries, d_weight, d_bias, d_edge
 
 
-def attend(projected: Tensor, matrices: Tensor, edge: Tensor) -> Tensor:
-    """One layer's activations (S x N x HC x R), differentiable once in every argument.
+def attend(nodes: Tensor, matrices: Tensor, weight: Tensor, bias: Tensor, edge: Tensor) -> Tensor:
+    """One layer's activations (S x HC x NR), differentiable once in every argument.
 
     Args:
-        projected: SN x H(4C + 1) x R. Each head's rows are q, k, v, skip and u; q and u already carry the
-            1 / sqrt(C) of the attention.
-        matrices: S x N x R x R, or 1 x N x R x R for all seeds.
+        nodes: S x inputs x NR. It and `matrices` may have 1 in place of S, for all seeds.
+        matrices: S x N x R x R.
+        weight: S x (4C + 1)H x inputs. The rows are q, k, v, skip and u, each for every head in turn; q and u already
+            carry the 1 / sqrt(C) of the attention.
+        bias: S x (4C + 1)H x 1.
         edge: w, as S x H x C.
     """
-    seeds, heads, width = edge.shape
-    by_head = projected.view(seeds, -1, heads, 4 * width + 1, matrices.shape[-1])
-    return _Attend.apply(by_head, matrices.unsqueeze(2), edge.view(seeds, 1, heads, width, 1)).flatten(2, 3)
+    return _Layer.apply(nodes, matrices.unsqueeze(1), weight, bias, edge[:, :, None, :, None]).flatten(3).flatten(1, 2)

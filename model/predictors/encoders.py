@@ -10,8 +10,9 @@ from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
 from model.devices import across_cores
-from model.edges import to_edges, to_matrices
+from model.edges import edge_ends, to_matrices
 from model.predictors.by_scan import ByScan
+from model.products import product, turned
 from model.scans import chunks
 
 
@@ -121,7 +122,7 @@ class Tangent(Encoder):
         for whole in self._whole:
             return whole._features(matrices, whole._encode, matrices.shape[1:]) * (self.gain / whole.gain.clamp(1e-30))
         values, vectors = self.decomposed(matrices)
-        return (vectors * _log(values)[:, None] @ vectors.mT).mul_(self.gain)
+        return product(vectors * _log(values)[:, None], vectors.mT).mul_(self.gain)
 
     def decomposed(self, matrices: Tensor) -> Spectrum:
         regions = matrices.shape[-1]
@@ -132,10 +133,8 @@ class Tangent(Encoder):
         """The Daleckii-Krein formula, which unlike autograd's `eigh` stays finite where eigenvalues repeat."""
         spectrum = self.decomposed(matrices)
         vectors = spectrum.vectors[rows]
-        slopes, outward = self._slopes(spectrum.values[rows]), self.whitener @ vectors
-        return torch.stack(
-            [outward @ (vectors.mT @ seed @ vectors * slopes) @ outward.mT for seed in gradients * self.gain]
-        )
+        slopes, outward = self._slopes(spectrum.values[rows]), product(vectors.mT, self.whitener)
+        return torch.stack([turned(turned(seed, vectors) * slopes, outward) for seed in gradients * self.gain])
 
     def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
         if scans.shape[-1] < LARGE_ATLAS:
@@ -152,8 +151,8 @@ class Tangent(Encoder):
 
         def push(rows: slice) -> None:
             outward = self.whitener[moved] @ vectors[rows]
-            turned = outward.mT @ changes[..., rows, :, :] @ outward * self._slopes(values[rows])
-            found[..., rows, :, :] = (vectors[rows] @ turned @ vectors[rows].mT).mul_(self.gain)
+            inner = turned(changes[..., rows, :, :], outward).mul_(self._slopes(values[rows]))
+            found[..., rows, :, :] = turned(inner, vectors[rows].mT).mul_(self.gain)
 
         across_cores(push, scans)
         return found
@@ -165,23 +164,30 @@ class Tangent(Encoder):
 
         The baseline is whitened to the identity, so all points from it to a scan have that scan's eigenvectors.
         """
-        spectrum, gradients = self.decomposed(matrices), to_matrices(weights) * self.gain
+        spectrum, (seeds, edges), regions = self.decomposed(matrices), weights.shape, matrices.shape[-1]
+        # R x S x R, so that turning all the seeds' matrices is one product from the left and one from the right.
+        gradients = (to_matrices(weights) * self.gain).transpose(0, 1).contiguous()
+        first, second = edge_ends(regions, matrices.device)
+        places = ((first * seeds + torch.arange(seeds).to(first)[:, None]) * regions + second).flatten()
         points, shares = (matrices.new_tensor(each) for each in path)
         values = torch.lerp(matrices.new_ones(()), spectrum.values[:, None], points[:, None])  # N x points x R
-        found = matrices.new_empty(len(weights), len(matrices), weights.shape[1])
+        found = matrices.new_empty(seeds, len(matrices), edges)
+
+        def turn(stacked: Tensor, by: Tensor) -> Tensor:
+            half = product(stacked.flatten(-3, -2), by).view(len(by), regions, -1)
+            return product(by.mT, half).view(len(by), regions, seeds, regions)
 
         def differentiate(rows: slice) -> None:
             vectors = spectrum.vectors[rows]
-            slopes, outward = self._slopes(values[rows]), self.whitener @ vectors
-            turned = [vectors.mT @ (seed @ vectors) for seed in gradients]
-            diagonals = torch.stack([seed.diagonal(dim1=1, dim2=2) for seed in turned])
-            scores = torch.einsum("snr,npr->snp", diagonals, _log(values[rows])) / 2
-            factors = slope_at(scores.flatten(1)).view_as(scores) * shares
-            for seed, inner in enumerate(turned):
-                inner *= (factors[seed, :, None] @ slopes.flatten(2)).view_as(inner)
-                found[seed, rows] = to_edges(outward @ inner @ outward.mT)
+            inner = turn(gradients, vectors)
+            scores = (inner.diagonal(dim1=1, dim2=3) @ _log(values[rows]).mT / 2).transpose(0, 1)  # S x n x points
+            factors = (slope_at(scores.flatten(1)).view(scores.shape) * shares).transpose(0, 1)
+            slopes = self._slopes(values[rows]).transpose(1, 2)
+            inner *= factors[:, None] @ slopes if len(points) > 1 else factors[:, None] * slopes
+            outer = turn(inner, product(vectors.mT, self.whitener))
+            found[:, rows] = outer.flatten(1).index_select(1, places).view(-1, seeds, edges).transpose(0, 1)
 
-        across_cores(differentiate, matrices)
+        across_cores(differentiate, matrices, copies=seeds)
         return found
 
     @torch.no_grad()
@@ -214,5 +220,5 @@ class Tangent(Encoder):
 
     def _decompose(self, matrices: Tensor) -> Tensor:
         """N x (1 + R) x R: the eigenvalues, above the eigenvectors."""
-        values, vectors = torch.linalg.eigh(self.whitener @ self._shrink(matrices) @ self.whitener)
+        values, vectors = torch.linalg.eigh(turned(self._shrink(matrices), self.whitener))
         return torch.cat([values[:, None], vectors], 1)

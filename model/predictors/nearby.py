@@ -14,6 +14,7 @@ from torch import Tensor
 from model.edges import dot_edges, to_matrices
 from model.predictors.encoders import KNEE, Tangent
 from model.predictors.protocol import Predictor
+from model.products import product, turned
 
 TOLERANCE = 1e-4  # of the quadrature, relative to the change, at the most extreme eigenvalue
 LEAST_EIGENVALUE = 0.95 * KNEE  # of a changed scan: below it, the features are no longer a logarithm
@@ -28,13 +29,15 @@ class Nearby:
         self.widest = LARGEST_SHARE * scans.shape[-1]
         shifts, shares = (scans.new_tensor(each) for each in _quadrature(float(values.min()), float(values.max())))
         outward, weights = encoder.whitener[regions] @ vectors, to_matrices(read_out) * encoder.gain
-        # For each pair of regions and each scan and node: the entry of the inverse, and then of each seed's pull.
-        self.terms = scans.new_empty(len(regions) ** 2, len(scans), len(shifts), 1 + len(weights))
-        self.room = (outward / (values[:, None] - LEAST_EIGENVALUE) @ outward.mT).flatten(1).T.contiguous()
-        for scan, (own, turn, out) in enumerate(zip(values, vectors, outward, strict=True)):
-            scaled = out / (own + shifts[:, None, None])
-            pulls = [scaled @ (turn.T @ seed @ turn) @ scaled.mT * shares[:, None, None] for seed in weights]
-            self.terms[:, scan] = torch.stack([scaled @ out.T, *pulls], 1).flatten(2).permute(2, 0, 1)
+        scaled = outward[:, None] / (values[:, None, None] + shifts[:, None, None])  # n x nodes x regions x R
+        room = product(outward / (values[:, None] - LEAST_EIGENVALUE), outward.mT)
+        # Pairs of regions come early in these, so that a change's own can be picked out quickly.
+        self._inverses = product(scaled, outward.mT[:, None]).flatten(2).permute(2, 0, 1).contiguous()
+        self._room = room.flatten(1).T.contiguous()
+        self._pulls = scans.new_empty(len(scans), len(regions) ** 2, len(shifts), len(weights))
+        for scan, (turn, own) in enumerate(zip(vectors, scaled, strict=True)):
+            pulls = turned(turned(weights, turn)[:, None], own.mT) * shares[:, None, None]
+            self._pulls[scan] = pulls.flatten(2).permute(2, 1, 0)
 
     @classmethod
     def of(cls, predictor: Predictor, scans: Tensor, regions: Tensor) -> Self | None:
@@ -44,23 +47,31 @@ class Nearby:
             return None
         return cls(encoder, read_out, scans, regions)
 
-    def scores(self, regions: Tensor, changes: Tensor) -> Tensor:
-        """S x V x W x n, for V sets of k regions, and V x W x n x k x k changes among them: W for each of n scans.
+    def solve(self, regions: Tensor, changes: Tensor) -> Tensor:
+        """Woodbury's blocks, which serve every read-out: V x n x W x (k k nodes).
 
-        It is NaN for a change that takes an eigenvalue below the least.
+        They are for V sets of k regions, and V x W x n x k x k changes among them: W for each of n scans. A change that
+        takes an eigenvalue below the least gives NaN.
         """
-        own = torch.searchsorted(self.regions, regions)
-        places = own[:, :, None] * len(self.regions) + own[:, None]
-        terms = self.terms.index_select(0, places.flatten()).unflatten(0, places.shape)  # V x k x k x n x nodes x 1+S
-        changes, room = changes * (1 - self.encoder.shrinkage), self.room[places].permute(0, 3, 1, 2)[:, None]
-        too_far = torch.linalg.cholesky_ex(room + room @ changes @ room).info > 0
-        changes = changes.masked_fill(too_far[..., None, None], 0)[:, :, :, None]
-        inner = changes @ terms[..., 0].permute(0, 3, 4, 1, 2)[:, None]
+        places = self._places(regions)
+        inverses, room = (each[places].movedim((1, 2), (-2, -1))[:, None] for each in (self._inverses, self._room))
+        changes = changes * (1 - self.encoder.shrinkage)
+        too_far = (torch.linalg.cholesky_ex(room + room @ changes @ room).info > 0)[..., None, None, None]
+        changes = changes[:, :, :, None].masked_fill(too_far, 0)
+        inner = changes @ inverses
         inner.diagonal(dim1=-2, dim2=-1).add_(1)
-        solved = torch.linalg.solve(inner, changes.expand_as(inner))
-        pulled = solved.flatten(-2).permute(0, 2, 3, 1, 4) @ terms.flatten(1, 2).permute(0, 2, 3, 1, 4)
-        scores = self.unmoved[:, None, None] + pulled[..., 1:].sum(2).permute(3, 0, 2, 1) / 2
-        return scores.masked_fill(too_far, torch.nan)
+        solved = torch.linalg.solve(inner, changes.expand_as(inner)).masked_fill_(too_far, torch.nan)
+        return solved.permute(0, 2, 1, 4, 5, 3).flatten(3)
+
+    def scores(self, regions: Tensor, solved: Tensor) -> Tensor:
+        """S x V x W x n."""
+        pulls = self._pulls.index_select(1, self._places(regions).flatten())
+        pulled = solved.transpose(0, 1) @ pulls.view(len(pulls), len(regions), -1, len(self.unmoved))
+        return self.unmoved[:, None, None] + pulled.permute(3, 1, 2, 0) / 2
+
+    def _places(self, regions: Tensor) -> Tensor:
+        own = torch.searchsorted(self.regions, regions)
+        return own[:, :, None] * len(self.regions) + own[:, None]
 
 
 def _quadrature(least: float, most: float) -> tuple[list[float], list[float]]:

@@ -12,6 +12,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 from model.cohort.splits import linked
 from model.devices import seeded
 from model.edges import to_edges
+from model.products import product
 from model.scans import Scans, slices
 
 FOLDS = 5
@@ -40,7 +41,7 @@ class Design:
         edges -= (centre := edges.mean(0))
         if len(edges) > min(MOST_DUAL_SCANS, edges.shape[1]):
             return cls(matrices, edges, centre, None)
-        squares, axes = torch.linalg.eigh((edges @ edges.T).double())
+        squares, axes = torch.linalg.eigh(product(edges, edges.T).double())
         kept = squares > 1e-6 * squares[-1]
         lengths, axes = squares[kept].sqrt(), axes[:, kept]
         mixing = ((axes - axes.mean(0)) / lengths).T

@@ -21,7 +21,7 @@ _KEPT_FOR_BACKWARD = 2**26  # Past this total, the backward pass recomputes each
 
 
 class _Fused(NamedTuple):
-    """A layer as `attend` takes it: weight S x 1 x rows x inputs, bias S x 1 x rows x 1, edge S x H x C."""
+    """A layer as `attend` takes it: weight S x rows x inputs, bias S x rows x 1, edge S x H x C."""
 
     weight: Tensor
     bias: Tensor
@@ -49,19 +49,18 @@ class StackedLayer(nn.Module):
         query, key, value, skip = affine.unbind(1)
         query = query * self.edge.shape[2] ** -0.5
         slope = (query * self.edge.unsqueeze(3)).sum(2, keepdim=True)
-        rows = torch.cat([query, key, value, skip, slope], dim=2).flatten(1, 2)
-        weight, bias = rows.unsqueeze(1).split(self.weight.shape[4], 3)
+        rows = torch.cat([query, key, value, skip, slope], dim=2).transpose(1, 2).flatten(1, 2)
+        weight, bias = rows.split(self.weight.shape[4], 2)
         blocks = (part.split(seeds_per_block) for part in (weight, bias, self.edge))
         return [_Fused(*parts) for parts in zip(*blocks, strict=True)]
 
 
 def _encode(matrices: Tensor, *layers: _Fused) -> Tensor:
     """One block's latents (S x N x D), from its matrices (S x N x R x R, or 1 x N x R x R for all its seeds)."""
-    nodes = matrices.mT
-    for weight, bias, edge in layers:
-        operands = (each.expand(len(edge), nodes.shape[1], -1, -1).flatten(0, 1) for each in (bias, weight, nodes))
-        nodes = attend(torch.baddbmm(*operands), matrices, edge)
-    return nodes.sum(3) / nodes.shape[3]
+    nodes = matrices.flatten(1, 2).mT
+    for layer in layers:
+        nodes = attend(nodes, matrices, *layer)
+    return nodes.unflatten(2, matrices.shape[1:3]).sum(3).mT / matrices.shape[2]
 
 
 class StackedTransformerConv(nn.Module):

@@ -127,6 +127,11 @@ class ResponseMagnitude(FeatureAnalysis):
         by_scan = applied.gradients[..., applied.atlas.edges(variable)].sum(-1, keepdim=True)
         return applied.average(by_scan.abs(), ages) * _unit(applied, variable)
 
+    def faithfulness(self, applied: AppliedModel, variable: Variable, relation: np.ndarray) -> float:
+        """The perturbation is the signed response's, which is made only once."""
+        signed = SignedResponse("signed_response")
+        return signed.faithfulness(applied, variable.model_copy(update={"analysis": signed.name}), relation)
+
 
 class RelativeImportance(FeatureAnalysis):
     """The mean importance of a family's edges, over the mean of all edges."""

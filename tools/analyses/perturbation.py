@@ -22,7 +22,7 @@ from tools.analyses.analysis import Surrogate
 STEP = 0.02
 LARGEST_R = 0.99
 ENTRIES_AT_ONCE, KEPT_ENTRIES = 2**19, 2**24  # of moved matrices
-BLOCK_ENTRIES_AT_ONCE = 2**15  # of their moved regions alone
+BLOCK_ENTRIES_AT_ONCE, KEPT_BLOCK_ENTRIES = 2**15, 2**22  # of their moved regions alone
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,9 @@ class Nudges(Memo):
             predicted = predictor.predict(self.once(tuple(numbers), make) if kept else make())
             ages[:, numbers] = predicted.to(ages).unflatten(1, (len(numbers), -1))
         if narrow:
-            found, edges = (
-                torch.stack([scores[k] for k in narrow], 1).flatten(1),
-                map(self._edges, self._batches(narrow)),
-            )
-            ages[:, narrow] = cast(Network, predictor).ages_at(found, edges).unflatten(1, (len(narrow), -1))
+            found = torch.stack([scores[number] for number in narrow], 1).flatten(1)
+            predicted = cast(Network, predictor).ages_at(found, map(self._edges, self._batches(narrow)))
+            ages[:, narrow] = predicted.unflatten(1, (len(narrow), -1))
         return torch.sub(*ages.chunk(2, -1))
 
     def _scores(self, nearby: Nearby) -> dict[int, Tensor]:
@@ -108,13 +106,20 @@ class Nudges(Memo):
             if len(nudge.regions) <= nearby.widest:
                 by_size[len(nudge.regions)].append(number)
 
-        def solve(batch: list[int]) -> None:
-            regions, blocks = zip(*((self.each[k].regions, self.each[k].blocks) for k in batch), strict=True)
-            scores.update(zip(batch, nearby.scores(torch.stack(regions), torch.stack(blocks)).unbind(1), strict=True))
+        small = 2 * len(self.scans) * sum(len(alike) * size**2 for size, alike in by_size.items()) < KEPT_BLOCK_ENTRIES
+        solved: dict[int, Tensor] = self.once(nearby.encoder, dict)  # for every model, by a batch's first number
+
+        def score(batch: list[int]) -> None:
+            regions = torch.stack([self.each[number].regions for number in batch])
+            if (blocks := solved.get(batch[0])) is None:
+                blocks = nearby.solve(regions, torch.stack([self.each[number].blocks for number in batch]))
+            if small:
+                solved[batch[0]] = blocks
+            scores.update(zip(batch, nearby.scores(regions, blocks).unbind(1), strict=True))
 
         most = BLOCK_ENTRIES_AT_ONCE // len(self.scans)
         batches = [alike[some] for size, alike in by_size.items() for some in slices(len(alike), most // size**2)]
-        on_each_core(solve, batches, self.scans.device)
+        on_each_core(score, batches, self.scans.device)
         return {number: found for number, found in scores.items() if not found.isnan().any()}
 
     def _batches(self, numbers: list[int]) -> list[list[int]]:

@@ -192,6 +192,10 @@ def test_predictions_near_a_scan_are_the_real_ones(step):
     nearby, real = Nearby.of(network, scans, torch.arange(40)), nudges.changes(network, None)
     assert nearby and real.abs().mean() > 0.02
     torch.testing.assert_close(nudges.changes(network, nearby), real, rtol=1e-3, atol=2e-4)
+    other = network.randomised(seed=0)  # which finds the first one's blocks solved
+    found = nudges.changes(other, Nearby.of(other, scans, torch.arange(40)))
+    torch.testing.assert_close(found, nudges.changes(other, None), rtol=1e-3, atol=2e-4)
+    assert not torch.allclose(found, real, rtol=0.1, atol=0.01)
 
 
 def test_the_response_along_one_family_is_that_of_the_gradients():

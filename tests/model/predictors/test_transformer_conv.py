@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 from torch.testing import assert_close
@@ -19,7 +21,9 @@ def loss(output, latent):
 @pytest.mark.parametrize("own_batches", [False, True])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 @pytest.mark.parametrize(("scans", "regions", "heads", "width"), [(1, 10, 1, 1), (5, 13, 3, 4), (2, 16, 2, 8)])
-def test_outputs_and_all_gradients_equal_pyg(own_batches, dtype, scans, regions, heads, width):
+@pytest.mark.parametrize("fewest", [1, 2**60])
+def test_outputs_and_all_gradients_equal_pyg(monkeypatch, fewest, own_batches, dtype, scans, regions, heads, width):
+    monkeypatch.setattr("model.products.FEWEST_TERMS", fewest)
     network = StackedTransformerConv([3, 1, 4], regions, heads, width).to(dtype)
     matrices = draw(*[3] * own_batches, scans, regions, regions, dtype=dtype).requires_grad_()
     output, latent = network(matrices)
@@ -115,3 +119,15 @@ def test_off_the_cpu_no_value_is_read_back():
     """A CUDA graph cannot capture a read, and on the meta device any read raises."""
     network = StackedTransformerConv([0, 1], 10, 2, 4).to("meta")
     assert results(network, torch.empty(3, 10, 10, device="meta"))[2].shape == (3, 10, 10)
+
+
+def test_training_can_follow_inference_mode():
+    network, matrices = StackedTransformerConv([0], 10, 2, 4), draw(3, 10, 10, dtype=torch.float32)
+
+    def in_turn():
+        with torch.inference_mode():
+            expected = network(matrices)[0]
+        assert_close(results(network, matrices)[0], expected)
+
+    with ThreadPoolExecutor(1) as thread:  # a new one, which has no scratch memory yet
+        thread.submit(in_turn).result()

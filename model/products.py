@@ -1,0 +1,33 @@
+"""Large matrix products, through oneDNN where PyTorch has it.
+
+PyTorch's own go through MKL, which leaves AVX-512 unused on AMD processors, and there takes twice as long.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+_HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")  # what `torch.compile` calls for a linear layer
+FEWEST_TERMS = 2**21  # a smaller product takes less time than oneDNN needs to start
+
+
+@torch.no_grad()
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`, with no gradient."""
+    terms = left.shape[-2:].numel() * right.shape[-1] if left.numel() and right.numel() else 0
+    if not (_HAS_ONEDNN and left.is_cpu and left.dtype == torch.float32 and terms >= FEWEST_TERMS):
+        return left @ right
+    batch = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+    left, right = left.expand(*batch, -1, -1), right.expand(*batch, -1, -1)
+    found = [_through_onednn(left[index], right[index]) for index in np.ndindex(batch)]
+    return (found[0] if len(found) == 1 else torch.stack(found)).view(*batch, *found[0].shape)
+
+
+def turned(matrices: Tensor, by: Tensor) -> Tensor:
+    """The matrices in other axes: `by.T @ matrices @ by`."""
+    return product(by.mT, product(matrices, by))
+
+
+def _through_onednn(left: Tensor, right: Tensor) -> Tensor:
+    weight = right.T if right.T.is_contiguous() else right.contiguous().T
+    return torch.ops.mkldnn._linear_pointwise(left.contiguous(), weight, None, "none", [], "")
