@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from model.products import product
+
 
 def to_edges(matrices: Tensor) -> Tensor:
     """... x R x R to ... x E."""
@@ -21,7 +23,7 @@ def to_matrices(edges: Tensor, diagonal: float = 0.0) -> Tensor:
 
 def dot_edges(weights: Tensor, matrices: Tensor) -> Tensor:
     """S x N, from S x E weights and N symmetric matrices, with no copy of their edges."""
-    return to_matrices(weights).flatten(1) @ matrices.flatten(1).T / 2
+    return product(to_matrices(weights).flatten(1), matrices.flatten(1).T) / 2
 
 
 @cache

@@ -1,15 +1,13 @@
 """A cache of results for single scans, which recognises a scan in whichever tensor it comes."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from weakref import WeakValueDictionary
 
-import torch
 from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
+from xxhash import xxh3_64_intdigest
 
 from model.devices import across_cores
-from model.scans import chunks
 
 _checksums = WeakIdKeyDictionary()
 
@@ -45,14 +43,7 @@ class ByScan:
 
 
 def checksums(matrices: Tensor) -> list[int]:
-    """A number for each matrix. Integers wrap round exactly, so it does not depend on the matrix's companions."""
+    """A number for each matrix."""
     if matrices not in _checksums:
-        bits = matrices.detach().flatten(1).view(torch.int32)
-        factors = _factors(bits.shape[1], bits.device)
-        _checksums[matrices] = [each for rows in chunks(matrices, 1) for each in (bits[rows] * factors).sum(1).tolist()]
+        _checksums[matrices] = [xxh3_64_intdigest(each.data) for each in matrices.contiguous().numpy(force=True)]
     return _checksums[matrices]
-
-
-@cache
-def _factors(count: int, device: torch.device) -> Tensor:
-    return torch.randint(2**62, (count,), generator=torch.Generator().manual_seed(0)).to(device)

@@ -50,7 +50,7 @@ class Encoder(nn.Module):
 KNEE = 0.1
 _fitted = WeakIdKeyDictionary()  # the Tangent of each tensor of training matrices, which all fits to them share
 LARGE_ATLAS = 128  # regions, from which a small change of a scan is not worth a decomposition of its own
-KEPT_ENTRIES = 2**24  # of eigenvectors, unasked: gradients need them only for small samples
+EIGENVECTORS_KEPT = 2**24  # entries, unasked: gradients need them only for small samples
 
 Path = tuple[Sequence[float], Sequence[float]]
 """Points on the line from the baseline (0) to a scan (1), and the weight of each."""
@@ -114,7 +114,7 @@ class Tangent(Encoder):
         return self
 
     def forward(self, matrices: Tensor) -> Tensor:
-        if not self._whole and matrices.numel() <= KEPT_ENTRIES and self._features.are_new(matrices):
+        if not self._whole and matrices.numel() <= EIGENVECTORS_KEPT and self._features.are_new(matrices):
             self.decomposed(matrices)  # and kept, for gradients
         return self._features(matrices, self._encode, matrices.shape[1:])
 

@@ -52,8 +52,9 @@ class Design:
         """Weights on the coordinates, as weights on the edges."""
         if self.mixing is None:
             return weights
-        sums = weights @ self.mixing
-        return torch.cat([to_edges(torch.tensordot(sums[rows], self.matrices, 1)) for rows in slices(len(sums), 64)])
+        sums, shape = weights @ self.mixing, self.matrices.shape[1:]
+        parts = (product(sums[rows], self.matrices.flatten(1)) for rows in slices(len(sums), 64))
+        return torch.cat([to_edges(part.unflatten(1, shape)) for part in parts])
 
     def solve(self, targets: Tensor, fitted: Tensor, penalties: Tensor) -> tuple[Tensor, Tensor]:
         """`solve_ridge` on the edges."""
@@ -77,7 +78,7 @@ def solve_ridge(features: Tensor, targets: Tensor, fitted: Tensor, penalties: Te
     features = features - centre
 
     def back_project(values: Tensor) -> Tensor:
-        return (share * (values - (share * values).sum(1, keepdim=True))) @ features
+        return product(share * (values - (share * values).sum(1, keepdim=True)), features)
 
     residual = direction = back_project(targets.expand_as(share))
     weights = torch.zeros_like(residual)
@@ -86,7 +87,7 @@ def solve_ridge(features: Tensor, targets: Tensor, fitted: Tensor, penalties: Te
         unfinished = size > TOLERANCE**2 * first
         if not unfinished.any():
             break
-        curved = back_project(direction @ features.T) + penalties[:, None] * direction
+        curved = back_project(product(direction, features.T)) + penalties[:, None] * direction
         length = torch.where(unfinished, size / (direction * curved).sum(1, keepdim=True), 0)
         weights, residual = weights + length * direction, residual - length * curved
         size, previous = residual.square().sum(1, keepdim=True), size
@@ -136,8 +137,8 @@ class Curvature:
 
     def solve(self, gradients: Tensor) -> Tensor:
         """The Newton step for each row of S x P gradients (Woodbury's identity)."""
-        along = gradients @ self.components * (self.variances / (self.variances + self.floor))
-        return (gradients - along @ self.components.T) / self.floor
+        along = product(gradients, self.components) * (self.variances / (self.variances + self.floor))
+        return (gradients - product(along, self.components.T)) / self.floor
 
 
 def _leading_components(design: Design) -> tuple[Tensor, Tensor, Tensor | float]:

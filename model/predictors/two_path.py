@@ -1,7 +1,7 @@
 """The default predictor: a linear path in tangent space, with TransformerConv beside it, under a rising link."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self, cast
+from typing import Self, TypeGuard, cast
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from model.predictors.network import Network
 from model.predictors.protocol import Output
 from model.predictors.ridge import Curvature, Design, cross_validate
 from model.predictors.transformer_conv import StackedTransformerConv
+from model.products import product
 from model.scans import Scans, chunks
 from model.settings import ModelSettings
 
@@ -115,7 +116,7 @@ class TwoPath(Network):
 
         def ages(network: Self) -> Tensor:
             weights = network.weights * factors
-            scores = weights @ edges.T if edges.dim() == 2 else (edges @ weights[:, :, None])[..., 0]
+            scores = product(weights, edges.T) if edges.dim() == 2 else (edges @ weights[:, :, None])[..., 0]
             return self._age(scores + rest, self.calibration.detach())
 
         return ages
@@ -209,6 +210,11 @@ class TwoPath(Network):
             "emphasis": Curvature.flat(self.emphasis, 1 / self.emphasis.shape[1]),
             "calibration": Curvature.flat(self.calibration, 1.0),
         }
+
+
+def is_linear(predictor: object) -> TypeGuard[TwoPath]:
+    """Whether it is our predictor with no graph path, whose gradients have a closed form."""
+    return isinstance(predictor, TwoPath) and predictor.graph is None
 
 
 def _first_adequate(scores: Tensor, ages: Tensor) -> int:

@@ -25,11 +25,15 @@ LAYOUTS = {
         ((0, 5, 7), (7, 3)),
     ],
 )
-def test_a_product_is_that_of_matmul_in_any_layout(monkeypatch, shapes, first, second):
+def test_a_product_and_its_gradients_are_those_of_matmul_in_any_layout(monkeypatch, shapes, first, second):
     monkeypatch.setattr("model.products.FEWEST_TERMS", 1)
     generator = torch.Generator().manual_seed(0)
-    left, right = (torch.randn(shape, generator=generator) for shape in shapes)
-    torch.testing.assert_close(product(LAYOUTS[first](left), LAYOUTS[second](right)), left @ right)
+    left, right = (torch.randn(shape, generator=generator, requires_grad=True) for shape in shapes)
+    found, expected = (
+        (each, *torch.autograd.grad(each.sin().sum(), (left, right)))
+        for each in (product(LAYOUTS[first](left), LAYOUTS[second](right)), left @ right)
+    )
+    torch.testing.assert_close(found, expected)
 
 
 def test_a_large_product_keeps_single_precision():

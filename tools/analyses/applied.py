@@ -1,6 +1,6 @@
 """A predictor applied to one split: its predictions, gradients and importances, each computed once when needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from typing import cast
 
@@ -12,7 +12,8 @@ from model.edges import to_edges, to_matrices
 from model.memo import Memo
 from model.predictors.network import Network
 from model.predictors.protocol import Output, Predictor, joined
-from model.predictors.two_path import TwoPath
+from model.predictors.two_path import is_linear
+from model.products import product
 from model.scans import Scans, subject_weights
 from tools.analyses.atlas import CohortAtlas
 from tools.records.explanation import Variable
@@ -85,12 +86,12 @@ class AppliedModel(Memo):
         """S x n x 1, on the sample: years for one unit of a variable's value."""
         sample, predictor = self.scans.sample, self.predictor
         direction = sample.tensor(self.atlas.direction(variable))
-        if not (isinstance(predictor, TwoPath) and predictor.graph is None):
+        if not is_linear(predictor):
             return self.gradients @ direction[:, None]
         # Every model of a run has this encoder, so how the features move is found once for them all.
         push = partial(predictor.encoder.push_forward, sample.matrices, to_matrices(direction))
         moved = sample.lately((predictor.encoder, variable), lambda: to_edges(push()), 2 * sample.worth_keeping)
-        return (predictor.link_slopes(sample.matrices) * (predictor.edge_weights @ moved.T))[..., None]
+        return (predictor.link_slopes(sample.matrices) * product(predictor.edge_weights, moved.T))[..., None]
 
     @property
     def offsets(self) -> Tensor:
@@ -117,9 +118,13 @@ class AppliedModel(Memo):
 
     def importance(self, ages: Ages = ALL_AGES) -> np.ndarray:
         """S x E: the mean size of gradient times offset."""
-        return self.once(("importance", ages), lambda: self.average((self.gradients * self.offsets).abs_(), ages))
 
-    def average(self, values: Tensor, ages: Ages = ALL_AGES) -> np.ndarray:
+        def measure() -> np.ndarray:
+            return self.average(((seed * self.offsets).abs_() for seed in self.gradients), ages)
+
+        return self.once(("importance", ages), measure)
+
+    def average(self, values: Iterable[Tensor], ages: Ages = ALL_AGES) -> np.ndarray:
         """The subject-balanced mean (Eq. 27) of S x n x K values over the sample's scans in an age range."""
         sample = self.scans.sample
         rows, weights = sample.within(ages), np.zeros((self.seeds if self.resampled else 1, len(sample)))
@@ -128,7 +133,8 @@ class AppliedModel(Memo):
             own[chosen if len(chosen) else slice(None)] = (
                 subject_weights(sample.subjects[chosen]) if len(chosen) else np.nan
             )
-        return torch.matmul(sample.tensor(weights)[:, None], values)[:, 0].double().cpu().numpy()
+        by_seed = zip(sample.tensor(weights).expand(self.seeds, -1), values, strict=True)
+        return torch.stack([shares @ own for shares, own in by_seed]).double().cpu().numpy()
 
     @staticmethod
     def half_of(scans: Scans, rows: np.ndarray, seed: int) -> np.ndarray:

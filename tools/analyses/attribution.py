@@ -9,7 +9,7 @@ from torch import Tensor
 from model.edges import to_edges, to_matrices
 from model.predictors.encoders import AT_THE_SCAN
 from model.predictors.protocol import Predictor
-from model.predictors.two_path import TwoPath
+from model.predictors.two_path import is_linear
 from model.scans import Scans, chunks
 
 Method = Literal["integrated_gradients", "saliency"]
@@ -36,7 +36,7 @@ def sensitivities(predictor: Predictor, scans: Scans, method: Method = "integrat
     """S x N x E: Eq. 76's local sensitivity. Times a scan's offset from the baseline, it is the attribution."""
     if getattr(predictor, "family_step", None):  # the response to a finite step, as there is no gradient to integrate
         return predictor.gradients(scans.matrices)
-    if isinstance(predictor, TwoPath) and predictor.graph is None and predictor.encoder.whitens(scans.baseline):
+    if is_linear(predictor) and predictor.encoder.whitens(scans.baseline):
         points, weights = leggauss(PATH_POINTS)  # Captum's own sum, with no decomposition at each point
         path = AT_THE_SCAN if method == "saliency" else (list((1 + points) / 2), list(weights / 2))
         return predictor.linear_gradients(scans.matrices, path)

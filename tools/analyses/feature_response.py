@@ -63,9 +63,13 @@ class FeatureAnalysis(Analysis):
     def _nudges(self, applied: AppliedModel, variables: list[Variable]) -> Nudges:
         sample, atlas = applied.scans.sample, applied.atlas
         rows, scans = _checked(sample)
-        steps = self.direction(applied.offsets[rows]) * (applied.family_step or STEP) / STEP
-        moves = ((atlas.edges(each), _steps(applied, each)) for each in variables)
-        return Nudges([Nudge.of(scans, edges, steps[:, edges] * shares) for edges, shares in moves])
+
+        def nudge(variable: Variable) -> Nudge:
+            edges = atlas.edges(variable)
+            steps = self.direction(applied.offsets[rows[:, None], edges]) * (applied.family_step or STEP) / STEP
+            return Nudge.of(scans, edges, steps * _steps(applied, variable))
+
+        return Nudges([nudge(variable) for variable in variables])
 
 
 class SignedResponse(FeatureAnalysis):

@@ -73,7 +73,9 @@ class FamilyAssociation(Analysis):
 
         def for_all_families() -> tuple[Tensor, Callable[[Network], Tensor]]:
             adjust = adjustment_of(scans, rows).residual(eye_array(len(scans), format="csc")[:, rows].toarray())
-            return scans.tensor(adjust), applied.network.revisable_ages(applied.network.encoder(scans.matrices)[rows])
+            features = applied.network.encoder(scans.matrices)
+            chosen = features if len(rows) == len(scans) else features[rows]
+            return scans.tensor(adjust), applied.network.revisable_ages(chosen)
 
         adjust, predict = applied.lately((self.name, ages), for_all_families, most=2)
 

@@ -21,8 +21,8 @@ from tools.analyses.analysis import Surrogate
 
 STEP = 0.02
 LARGEST_R = 0.99
-ENTRIES_AT_ONCE, KEPT_ENTRIES = 2**19, 2**24  # of moved matrices
-BLOCK_ENTRIES_AT_ONCE, KEPT_BLOCK_ENTRIES = 2**15, 2**22  # of their moved regions alone
+MOVED_AT_ONCE, MOVED_KEPT = 2**19, 2**24  # entries of moved matrices
+BLOCKS_AT_ONCE, BLOCKS_KEPT = 2**15, 2**22  # of their moved regions alone
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Nudges(Memo):
         ages = self.scans.new_empty(len(predictor.seeds), len(self.each), 2 * len(self.scans))
         scores = self._scores(nearby) if nearby else {}
         narrow, wide = sorted(scores), [number for number in range(len(self.each)) if number not in scores]
-        kept = 2 * self.scans.numel() * len(wide) < KEPT_ENTRIES  # they then stay encoded, and serve every loop
+        kept = 2 * self.scans.numel() * len(wide) < MOVED_KEPT  # they then stay encoded, and serve every loop
         for numbers in self._batches(wide):
             make = partial(self._matrices, numbers)
             predicted = predictor.predict(self.once(tuple(numbers), make) if kept else make())
@@ -106,7 +106,7 @@ class Nudges(Memo):
             if len(nudge.regions) <= nearby.widest:
                 by_size[len(nudge.regions)].append(number)
 
-        small = 2 * len(self.scans) * sum(len(alike) * size**2 for size, alike in by_size.items()) < KEPT_BLOCK_ENTRIES
+        small = 2 * len(self.scans) * sum(len(alike) * size**2 for size, alike in by_size.items()) < BLOCKS_KEPT
         solved: dict[int, Tensor] = self.once(nearby.encoder, dict)  # for every model, by a batch's first number
 
         def score(batch: list[int]) -> None:
@@ -117,13 +117,13 @@ class Nudges(Memo):
                 solved[batch[0]] = blocks
             scores.update(zip(batch, nearby.scores(regions, blocks).unbind(1), strict=True))
 
-        most = BLOCK_ENTRIES_AT_ONCE // len(self.scans)
+        most = BLOCKS_AT_ONCE // len(self.scans)
         batches = [alike[some] for size, alike in by_size.items() for some in slices(len(alike), most // size**2)]
         on_each_core(score, batches, self.scans.device)
         return {number: found for number, found in scores.items() if not found.isnan().any()}
 
     def _batches(self, numbers: list[int]) -> list[list[int]]:
-        return [numbers[some] for some in slices(len(numbers), ENTRIES_AT_ONCE // (2 * self.scans.numel()))]
+        return [numbers[some] for some in slices(len(numbers), MOVED_AT_ONCE // (2 * self.scans.numel()))]
 
     def _edges(self, numbers: Sequence[int]) -> Tensor:
         return torch.cat([self.each[number].all_edges for number in numbers])

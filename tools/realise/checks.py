@@ -81,12 +81,14 @@ def off_target(
     def behaviour(model: TrainedModel, held: Tensor) -> Behaviour:
         return Behaviour(model.network.predict(held).double().cpu().numpy(), model.validation.importance())
 
-    def for_any_child() -> tuple[Tensor, dict[str, float]]:
+    def for_any_child() -> tuple[Tensor, Behaviour, dict[str, float]]:
         held = _with_families_held(scans, families)
-        return held, natural_thresholds(behaviour(data.natural, held), scans.table, targeted)
+        natural = behaviour(data.natural, held)
+        before = natural if parent is data.natural else behaviour(parent, held)
+        return held, before, natural_thresholds(natural, scans.table, targeted)
 
-    held, thresholds = scans.lately((data.natural.network, *variables), for_any_child, most=2)
-    distances = drift_distances(behaviour(parent, held), behaviour(child, held), scans.table, targeted)
+    held, before, thresholds = scans.lately((parent.network, *variables), for_any_child, most=2)
+    distances = drift_distances(before, behaviour(child, held), scans.table, targeted)
     share = drift(distances, thresholds)
     moved = tuple(name for name, values in distances.items() if (values > thresholds[name]).any())
     return 0.0 if share is None else round(float(share.mean()), 4), moved

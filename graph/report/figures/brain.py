@@ -1,7 +1,10 @@
 """Connections on a glass brain or, for an atlas with no coordinates, on a ring of its regions."""
 
+import pathlib
+import runpy
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -90,9 +93,11 @@ def _glass(figure: Figure, ends: np.ndarray, **look: Any) -> None:
 @cache
 def _outline(view: str) -> tuple[Path, tuple[float, ...]]:
     """One path, in millimetres, and its bounds. Drawing nilearn's hundred anew would take most of a figure's time."""
-    from nilearn.plotting.glass_brain import plot_brain_schematics
-
-    bounds = plot_brain_schematics(axes := Figure().add_subplot(), view)
+    # This one module needs only matplotlib. Importing it by name would load all of nilearn, for half a second.
+    package = find_spec("nilearn")
+    assert package and package.origin
+    module = runpy.run_path(str(pathlib.Path(package.origin).parent / "plotting" / "glass_brain.py"))
+    bounds = module["plot_brain_schematics"](axes := Figure().add_subplot(), view)
     paths = (patch.get_path().transformed(patch.get_transform() - axes.transData) for patch in axes.patches)
     return Path.make_compound_path(*paths), bounds
 
