@@ -33,7 +33,8 @@ def _model(run: Contents) -> Iterator[str]:
         f"XAI-Refine {manifest.versions['xai-refine']} (method: Qiao et al., arXiv:2609.09388; random seed "
         f"{settings.seed})."
     )
-    yield from (note for note in manifest.notes if note.startswith("Missing parcels"))
+    if manifest.filled_scans:
+        yield f"Missing connections were filled with the training mean, in {manifest.filled_scans} of the scans."
     first, by_site = "discovery" if model.user else "training", " by site" * (split.by == "site")
     sets = (
         f"{first} ({people['discovery' if model.user else 'train']}), validation ({people['validation']}) and test "

@@ -40,6 +40,7 @@ class Manifest(Record):
     regions: tuple[Region, ...]
     subjects: dict[str, int]  # in each split
     age_spread: float | None = None  # the standard deviation of the training ages
+    filled_scans: int = 0  # which lack some connection
     notes: tuple[str, ...] = ()
 
 

@@ -6,6 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from agents.readers.reader import choose_reader
 from agents.settings import NO_PAPERS, PUBMED
 from agents.sources import open_full_texts, open_replay, with_folder
@@ -79,6 +81,7 @@ def describe(settings: Settings, cohort: Cohort, split: Split) -> Manifest:
         regions=regions,
         subjects={name: cohort.scans["subject"].iloc[rows].nunique() for name, rows in vars(split).items()},
         age_spread=cohort.ages[split.development].std(),
+        filled_scans=int(np.isnan(cohort.matrices.sum((1, 2))).sum()),
         notes=(*cohort.anonymous_notes, *notes),
     )
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm, leaky_relu_, normalize
 from torch_geometric.nn import DenseGCNConv
 
-from model.baselines.networks import Attention, Head, TransformerBlock, strongest_edges
+from model.baselines.networks import Attention, Head, TransformerBlock, edge_bias, once_a_scan, strongest_edges
 
 LEAK = 1 / 3
 
@@ -132,9 +132,7 @@ class BrainAgeGNN(nn.Module):
         self.head = Head(regions * width, 32, dropout=0.2)
 
     def forward(self, matrices: Tensor) -> tuple[Tensor, Tensor]:
-        loops = torch.eye(matrices.shape[1], dtype=matrices.dtype, device=matrices.device)
-        graph = strongest_edges(matrices, self.density) + loops
-        nodes, bias = self.embedding(matrices), graph.masked_fill(graph == 0, -torch.inf).unsqueeze(1)
+        nodes, bias = self.embedding(matrices), edge_bias(matrices, self.density, 1).unsqueeze(1)
         for layer in self.layers:
             nodes = (nodes + layer(nodes, bias)).relu()
         return self.head(nodes.flatten(1))
@@ -163,6 +161,7 @@ class FoundationTransformer(nn.Module):
         return self.adapter(nodes.mean(1))
 
 
+@once_a_scan
 def entropy_shares(graph: Tensor) -> Tensor:
     """The diagonal of -rho log rho (N x R), where rho = exp(-L) / Z and L is the normalised Laplacian with loops."""
     identity = torch.eye(graph.shape[1], dtype=graph.dtype, device=graph.device)

@@ -3,16 +3,39 @@
 Each is a single-seed module from matrices (N x R x R) to standardised age (N) and a latent vector (N x D).
 """
 
+from collections.abc import Callable
+from functools import partial, wraps
 from math import comb
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import elu, scaled_dot_product_attention
+from torch.nn.functional import elu, leaky_relu_, scaled_dot_product_attention
 from torch_geometric.nn import DenseGATConv, DenseGCNConv
 
 from model.edges import to_edges
+from model.memo import Memo
+from model.predictors.by_scan import checksums
+
+RESULTS_KEPT = 2**25  # entries of the results that `once_a_scan` keeps
+_results = Memo()
 
 
+def once_a_scan(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """For a step that has no weights, which training would otherwise repeat on the same scans in every epoch."""
+
+    @wraps(function)
+    def kept(matrices: Tensor, *settings: float) -> Tensor:
+        if matrices.requires_grad or not (torch.is_grad_enabled() and matrices.is_cpu):
+            return function(matrices, *settings)
+        most, found = RESULTS_KEPT // matrices[0].numel(), []
+        for checksum, scan in zip(checksums(matrices), matrices.split(1), strict=True):
+            found.append(_results.lately((function, checksum, *settings), partial(function, scan, *settings), most))
+        return torch.cat(found)
+
+    return kept
+
+
+@once_a_scan
 def strongest_edges(matrices: Tensor, density: float) -> Tensor:
     """Keep the positive entries among each region's largest `density` share, and zero the rest and the diagonal.
 
@@ -23,6 +46,13 @@ def strongest_edges(matrices: Tensor, density: float) -> Tensor:
     neighbours = max(1, round(density * (regions - 1)))
     chosen = weights >= weights.detach().topk(neighbours).values[..., -1:]
     return weights * (chosen | chosen.mT)
+
+
+@once_a_scan
+def edge_bias(matrices: Tensor, density: float, scale: float) -> Tensor:
+    """What confines attention to the strongest edges and a loop at each region: `scale` times r, or minus infinity."""
+    graph = strongest_edges(matrices, density) + torch.eye(matrices.shape[1]).to(matrices)
+    return (scale * graph).masked_fill(graph == 0, -torch.inf)
 
 
 class Head(nn.Module):
@@ -103,6 +133,17 @@ class GCN(nn.Module):
         return self.head(nodes.mean(1))
 
 
+class GraphAttention(DenseGATConv):
+    """PyG's layer, with heads before regions in memory, which makes it three times as quick."""
+
+    def forward(self, nodes: Tensor, bias: Tensor) -> Tensor:
+        """`bias` (N x 1 x R x R) is minus infinity where there is no edge."""
+        nodes = self.lin(nodes).unflatten(2, (self.heads, -1))
+        source, target = ((nodes * weights).sum(3).mT.contiguous() for weights in (self.att_src, self.att_dst))
+        logits = leaky_relu_(source[:, :, None] + target[..., None], self.negative_slope) + bias
+        return (logits.softmax(3) @ nodes.transpose(1, 2)).transpose(1, 2).flatten(2) + self.bias
+
+
 class GAT(nn.Module):
     """The graph attention network of Velickovic et al. (2018).
 
@@ -112,11 +153,11 @@ class GAT(nn.Module):
     def __init__(self, regions: int, width: int = 32, heads: int = 2, density: float = 0.1) -> None:
         super().__init__()
         self.density = density
-        self.layers = nn.ModuleList([DenseGATConv(regions, width // heads, heads), DenseGATConv(width, width)])
+        self.layers = nn.ModuleList([GraphAttention(regions, width // heads, heads), GraphAttention(width, width)])
         self.head = Head(width)
 
     def forward(self, matrices: Tensor) -> tuple[Tensor, Tensor]:
-        nodes, graph = matrices, strongest_edges(matrices.detach(), self.density)
+        nodes, bias = matrices, edge_bias(matrices.detach(), self.density, 0).unsqueeze(1)
         for layer in self.layers:
-            nodes = elu(layer(nodes, graph))
+            nodes = elu(layer(nodes, bias))
         return self.head(nodes.mean(1))

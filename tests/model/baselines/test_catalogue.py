@@ -11,12 +11,13 @@ import pytest
 import torch
 from sklearn.svm import SVR
 from torch.testing import assert_close
+from torch_geometric.nn import DenseGATConv
 
 from model.baselines.baseline import Classical, Neural, Together
 from model.baselines.brain_networks import EdgeToEdge, entropy_shares
 from model.baselines.catalogue import BASELINES
 from model.baselines.classical import RbfSvr
-from model.baselines.networks import strongest_edges
+from model.baselines.networks import GraphAttention, edge_bias, strongest_edges
 from model.baselines.trees import STEP
 from model.edges import to_edges, to_matrices
 from model.errors import InputError
@@ -143,3 +144,17 @@ def test_entropy_shares_add_up_to_the_spectral_entropy():
     """Two joined nodes with loops have Laplacian eigenvalues 0 and 1."""
     entropy = torch.special.entr(torch.tensor([0.0, -1.0]).softmax(0)).sum()
     assert_close(entropy_shares(torch.tensor([[[0.0, 1.0], [1.0, 0.0]]])), entropy.expand(1, 2) / 2)
+
+
+def test_graph_attention_equals_pygs():
+    matrices = to_matrices(torch.randn(3, 45, generator=torch.Generator().manual_seed(0)), diagonal=1)
+    layer = GraphAttention(10, 4, heads=2)
+    expected = DenseGATConv.forward(layer, matrices, strongest_edges(matrices, 0.2))
+    assert_close(layer(matrices, edge_bias(matrices, 0.2, 0).unsqueeze(1)), expected)
+
+
+def test_a_kept_graph_is_that_of_its_own_scan_and_density():
+    matrices = to_matrices(torch.randn(4, 45, generator=torch.Generator().manual_seed(0)), diagonal=1)
+    for density, rows in ((0.2, [0, 1, 2]), (0.5, [0, 1]), (0.2, [3, 2, 0])):
+        assert_close(strongest_edges(matrices[rows], density), strongest_edges.__wrapped__(matrices[rows], density))
+    assert strongest_edges(matrices.requires_grad_(), 0.2).requires_grad

@@ -17,6 +17,7 @@ def test_notes_reach_the_terminal_the_folder_and_the_report_without_ids(run_on, 
     for text in (printed, (run / "run.json").read_text(), (run / "report.html").read_text()):
         assert note in text
         assert "PERSON8" not in text
+    assert "training mean, in 1 of the scans." in (run / "exports/methods.txt").read_text()
     assert any("PERSON8" in note for note in api.check(tmp_path / "cohort")["notes"])
 
 
