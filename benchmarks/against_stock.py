@@ -20,6 +20,7 @@ WORKLOADS = {
 }
 # Most of PyG's step goes on fetching fresh memory, unless glibc is told to keep what is freed.
 TUNED_ALLOCATOR = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+STOCK_ALLOCATOR = {"THP_MEM_ALLOC_ENABLE": "0"}  # importing our package would otherwise give PyG large pages too
 
 
 def measure(name: str, device: str) -> dict[str, float]:
@@ -33,7 +34,7 @@ if __name__ == "__main__":
     options, results = parser.parse_args(), {}
     for name in options.names:
         # Both sides share a process, but workloads do not: PyG's time depends on the heap that earlier work has left.
-        allocator = TUNED_ALLOCATOR if name.endswith("_tuned") else {}
+        allocator = TUNED_ALLOCATOR if name.endswith("_tuned") else STOCK_ALLOCATOR
         with patch.dict(os.environ, allocator), ProcessPoolExecutor(1, get_context("spawn")) as process:
             results[name] = timed = process.submit(measure, name, options.device).result()
         ours, stock = timed["ours_s"], timed["stock_s"]

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.testing import assert_close
 
-from benchmarks.paper_size import BATCH, HEADS, REGIONS, WIDTH, batches, stock_seconds
+from benchmarks.paper_size import BATCH, HEADS, REGIONS, WIDTH, batches, seconds
 from graph.launch import Launcher
 from graph.settings import PRESETS, resolve
 from model.predictors.pyg_reference import unstack
@@ -72,4 +72,4 @@ def _stock_seconds_a_pass(device: str) -> dict[str, float]:
         "weights": lambda: reference(matrices)[0].sum().backward(),
         "inputs": lambda: torch.autograd.grad(reference(free)[0].sum(), free),
     }
-    return {kind: min(stock_seconds(each), stock_seconds(each)) / BATCH for kind, each in work.items()}
+    return {kind: min(seconds(each), seconds(each)) / BATCH for kind, each in work.items()}

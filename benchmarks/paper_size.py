@@ -1,9 +1,6 @@
 """The size of the paper's experiment, and the clock."""
 
-import ctypes
-import os
 import statistics
-import sys
 import time
 from collections.abc import Callable
 
@@ -16,7 +13,6 @@ SEEDS, BATCH, REGIONS, HEADS, WIDTH = 5, 32, 81, 4, 16
 PAPER = ModelSettings(architecture="paper", heads=HEADS, width=WIDTH)
 TIME_POINTS = 150
 TURNS = 5
-NO_LARGE_PAGES = 41  # PR_SET_THP_DISABLE
 
 
 def batches(device: torch.device | str) -> tuple[Tensor, Tensor]:
@@ -29,21 +25,9 @@ def batches(device: torch.device | str) -> tuple[Tensor, Tensor]:
 
 def side_by_side(ours: Callable[[], object], stock: Callable[[], object]) -> dict[str, float]:
     """The two take turns, so that a change in the machine's speed falls on both."""
-    ours(), stock_seconds(stock)
-    turns = [(seconds(ours), stock_seconds(stock)) for _ in range(TURNS)]
+    ours(), stock()
+    turns = [(seconds(ours), seconds(stock)) for _ in range(TURNS)]
     return dict(zip(("ours_s", "stock_s"), map(statistics.median, zip(*turns, strict=True)), strict=True))
-
-
-def stock_seconds(work: Callable[[], object]) -> float:
-    """Importing our package gives the whole process large pages. PyG has them only beside a tuned allocator."""
-    if sys.platform != "linux" or "MALLOC_MMAP_MAX_" in os.environ:
-        return seconds(work)
-    control = ctypes.CDLL(None).prctl
-    control(NO_LARGE_PAGES, 1, 0, 0, 0)
-    try:
-        return seconds(work)
-    finally:
-        control(NO_LARGE_PAGES, 0, 0, 0, 0)
 
 
 def seconds(work: Callable[[], object]) -> float:
