@@ -20,6 +20,13 @@ RUNS = {
     "10000x100": "people = 10000\nvisits = 1\nregions = 100\neffect = 0.65\nartefact = 0.5\n",
     "1000x400": "people = 1000\nvisits = 1\nregions = 400\neffect = 0.65\nartefact = 0.5\n",
 }
+PRIORS = """
+[[prior]]
+a = "default_mode"
+b = "default_mode"
+direction = "decrease"
+reason = "Invented, for timing."
+"""
 TABLES = "summary, run.predictions, run.networks, run.edges, run.evidence, run.confounds, run.age_bias, run.figures"
 
 
@@ -74,6 +81,19 @@ def time_run(name: str, scratch: Path) -> None:
     timed("  effects", "effects", cohort, "--out", table)
     evidence = ("--effects", table, "--literature", "none")
     timed("  run --effects", "run", "--config", config, *evidence, "--out", scratch / "table")
+    (priors := scratch / "priors.toml").write_text(PRIORS)
+    timed(
+        "  run --priors",
+        "run",
+        "--config",
+        config,
+        "--priors",
+        priors,
+        "--literature",
+        "none",
+        "--out",
+        scratch / "prior",
+    )
     own = (
         "--model",
         "benchmarks.commands:load_ridge",

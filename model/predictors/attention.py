@@ -6,7 +6,8 @@ For one head, with a(j, i) the feature of the edge from j to i, w its projection
     m(i)    = sum_j E(j, i) a(j, i)                                   M(i) = sum_j E(j, i) v(j) + m(i) w
     out(i)  = relu(M(i) / Z(i) + skip(i))
 
-Only E has an entry for each edge, so it is never normalised, and all that touches it works in place.
+Only E has an entry for each edge, so it is never normalised, and all that touches it works in place. The backward
+pass computes it again, which is about as quick as fetching it from memory.
 
 Axes: S seeds, N scans, H heads, C channels a head, R regions. Tensors here are S x H x N x rows x R. The target i runs
 along memory, so its factors broadcast at full vector speed. Projections and activations lie in memory with all the
@@ -33,7 +34,7 @@ _scratches = threading.local()
 def _scratch(name: str, like: Tensor) -> Tensor:
     """Memory that each call uses again. Fresh memory is slow on the processor, where it is never in the cache."""
     if not like.is_cpu:
-        return torch.empty_like(like)
+        return like.new_empty(like.shape)
     kept = getattr(_scratches, name, None)
     if kept is None or kept.dtype != like.dtype or len(kept) < like.numel():
         with torch.inference_mode(False):  # a later call may be outside it
@@ -52,58 +53,65 @@ def _by_head(left: Tensor, right: Tensor) -> Tensor:
     return torch.bmm(left.flatten(0, 2), right.flatten(0, 2)).unflatten(0, left.shape[:3])
 
 
-def _exponentials(query: Tensor, key: Tensor, slope: Tensor, entries: Tensor, shift: bool) -> tuple[Tensor, Tensor]:
-    """E and Z. With `shift`, each target's largest logit is taken off first, which leaves E / Z as it is."""
-    logits = query.new_empty(*query.shape[:3], *entries.shape[3:])
+def _exponentials(query: Tensor, key: Tensor, slope: Tensor, entries: Tensor, shift: bool) -> Tensor:
+    """E. With `shift`, each target's largest logit is taken off first, which leaves E / Z as it is."""
+    logits = _scratch("weights", entries.expand(*query.shape[:3], -1, -1))
     torch.mul(entries, slope * _LOG2_E, out=logits)
     logits.flatten(0, 2).baddbmm_(key.flatten(0, 2).mT, query.flatten(0, 2), alpha=_LOG2_E)
     logits.diagonal(dim1=3, dim2=4).fill_(-math.inf)
     if shift:
         logits -= logits.amax(3, keepdim=True)
-    weights = logits.exp2_()
-    return weights, weights.sum(3, keepdim=True)
+    return logits.exp2_()
 
 
-def _weights(query: Tensor, key: Tensor, slope: Tensor, entries: Tensor) -> tuple[Tensor, Tensor]:
-    """E and Z, free of overflow and underflow.
+def _weights(query: Tensor, key: Tensor, slope: Tensor, entries: Tensor) -> tuple[Tensor, Tensor, bool]:
+    """E and Z, free of overflow and underflow, and whether they were shifted.
 
     The shift costs as much as the exponential, so the CPU shifts only when the totals show a need. A GPU always
     does, since looking at the totals would stall it and cannot be captured in a CUDA graph.
     """
     if query.is_cpu:
-        weights, total = _exponentials(query, key, slope, entries, shift=False)
-        least, most = total.aminmax()
+        weights = _exponentials(query, key, slope, entries, shift=False)
+        least, most = (total := weights.sum(3, keepdim=True)).aminmax()
         if least.item() > 1 / _SAFE_TOTAL and most.item() < _SAFE_TOTAL:
-            return weights, total
-    return _exponentials(query, key, slope, entries, shift=True)
+            return weights, total, False
+    weights = _exponentials(query, key, slope, entries, shift=True)
+    return weights, weights.sum(3, keepdim=True), True
 
 
 class _Layer(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, nodes: Tensor, entries: Tensor, weight: Tensor, bias: Tensor, edge: Tensor) -> Tensor:
+    def forward(
+        ctx: Any, nodes: Tensor, entries: Tensor, weight: Tensor, bias: Tensor, edge: Tensor, lean: bool
+    ) -> Tensor:
         projected = product(weight, nodes).add_(bias)
         query, key, value, skip, slope = _parts(projected, edge.shape[1], entries.shape[3])
-        weights, total = _weights(query, key, slope, entries)
+        weights, total, ctx.shifted = _weights(query, key, slope, entries)
         moment = torch.mul(weights, entries, out=_scratch("edges", weights)).sum(3, keepdim=True)
         message = _by_head(value, weights).addcmul_(moment, edge)
         out = message.new_empty(message.transpose(2, 3).shape)
         torch.addcdiv(skip, message, total, out=out.transpose(2, 3))
-        ctx.save_for_backward(nodes, entries, weight, edge, projected, weights, total, moment, message, out.relu_())
+        ctx.save_for_backward(
+            nodes, entries, weight, bias, edge, None if lean else projected, total, moment, out.relu_()
+        )
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        """With dM = d skip / Z, dm = dM.w and dZ = -dM.M / Z, the logits' gradient is E (v.dM + a dm + dZ)."""
-        nodes, entries, weight, edge, projected, weights, total, moment, message, out = ctx.saved_tensors
-        query, key, value, _, slope = _parts(projected, edge.shape[1], entries.shape[3])
+        """With dM = d skip / Z, dm = dM.w and dZ = dM.(skip - out), the logits' gradient is E (v.dM + a dm + dZ)."""
+        nodes, entries, weight, bias, edge, projected, total, moment, out = ctx.saved_tensors
+        if projected is None:
+            projected = product(weight, nodes).add_(bias)
+        query, key, value, skip, slope = _parts(projected, edge.shape[1], entries.shape[3])
+        weights = _exponentials(query, key, slope, entries, ctx.shifted)
         d_projected = _scratch("rows", projected)
         d_query, d_key, d_value, d_skip, d_slope = _parts(d_projected, edge.shape[1], entries.shape[3])
 
         torch.ops.aten.threshold_backward.grad_input(d_out, out, 0, grad_input=d_skip.transpose(2, 3))
-        d_message = torch.div(d_skip, total, out=_scratch("messages", message))
+        d_message = torch.div(d_skip, total, out=_scratch("messages", skip))
         d_moment = (d_message * edge).sum(3, keepdim=True)
-        d_total = (d_message * message).sum(3, keepdim=True).div_(total).neg_()
+        d_total = (skip - out.transpose(2, 3)).mul_(d_message).sum(3, keepdim=True)
 
         d_logits = torch.addcmul(d_total, entries, d_moment, out=_scratch("edges", weights))
         d_logits.flatten(0, 2).baddbmm_(value.flatten(0, 2).mT, d_message.flatten(0, 2))
@@ -121,13 +129,13 @@ class _Layer(torch.autograd.Function):
         torch.sum(d_logits.mul_(entries), 3, keepdim=True, out=d_slope)
         if ctx.needs_input_grad[0]:
             d_nodes = product(weight.mT, d_projected).sum_to_size(nodes.shape)
-        if any(ctx.needs_input_grad[2:]):
+        if any(ctx.needs_input_grad[2:5]):
             d_weight, d_bias = product(d_projected, nodes.mT), d_projected.sum(2, keepdim=True)
             d_edge = d_message.mul_(moment).sum_to_size(edge.shape)
-        return d_nodes, d_entries, d_weight, d_bias, d_edge
+        return d_nodes, d_entries, d_weight, d_bias, d_edge, None
 
 
-def attend(nodes: Tensor, matrices: Tensor, weight: Tensor, bias: Tensor, edge: Tensor) -> Tensor:
+def attend(nodes: Tensor, matrices: Tensor, weight: Tensor, bias: Tensor, edge: Tensor, lean: bool) -> Tensor:
     """One layer's activations (S x HC x NR), differentiable once in every argument.
 
     Args:
@@ -137,5 +145,7 @@ def attend(nodes: Tensor, matrices: Tensor, weight: Tensor, bias: Tensor, edge: 
             carry the 1 / sqrt(C) of the attention.
         bias: S x (4C + 1)H x 1.
         edge: w, as S x H x C.
+        lean: Whether the backward pass projects the nodes again, which leaves little but the activations to keep.
     """
-    return _Layer.apply(nodes, matrices.unsqueeze(1), weight, bias, edge[:, :, None, :, None]).flatten(3).flatten(1, 2)
+    out = _Layer.apply(nodes, matrices.unsqueeze(1), weight, bias, edge[:, :, None, :, None], lean)
+    return out.flatten(3).flatten(1, 2)

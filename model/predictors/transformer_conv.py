@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.utils.checkpoint import checkpoint
 
 from model.predictors.attention import attend
 from model.predictors.encoders import Encoder
@@ -17,7 +16,7 @@ from model.settings import ModelSettings
 # A block is some seeds on some scans. Its size counts the numbers in one layer's attention weights and projections.
 _BLOCK_PER_CPU_THREAD = 3 * 2**18  # Stays in the cache.
 _BLOCK_ON_GPU = 2**27  # Large, because a GPU pays for each launch.
-_KEPT_FOR_BACKWARD = 2**26  # Past this total, the backward pass recomputes each block, so memory stays bounded.
+_KEPT_FOR_BACKWARD = 2**24  # Of one layer's projections. Past this, the backward pass makes them again.
 
 
 class _Fused(NamedTuple):
@@ -55,11 +54,11 @@ class StackedLayer(nn.Module):
         return [_Fused(*parts) for parts in zip(*blocks, strict=True)]
 
 
-def _encode(matrices: Tensor, *layers: _Fused) -> Tensor:
+def _encode(matrices: Tensor, *layers: _Fused, lean: bool) -> Tensor:
     """One block's latents (S x N x D), from its matrices (S x N x R x R, or 1 x N x R x R for all its seeds)."""
     nodes = matrices.flatten(1, 2).mT
     for layer in layers:
-        nodes = attend(nodes, matrices, *layer)
+        nodes = attend(nodes, matrices, *layer, lean)
     return nodes.unflatten(2, matrices.shape[1:3]).sum(3).mT / matrices.shape[2]
 
 
@@ -96,8 +95,7 @@ class StackedTransformerConv(nn.Module):
             inputs = [matrices[None].chunk(scan_blocks, 1)] * ceil(seeds / seeds_per_block)
         else:
             inputs = [batches.chunk(scan_blocks, 1) for batches in matrices.split(seeds_per_block)]
-        recompute = torch.is_grad_enabled() and seeds * scans * size_per_scan > max(_KEPT_FOR_BACKWARD, block_size)
-        encode = partial(checkpoint, _encode, use_reentrant=False, preserve_rng_state=False) if recompute else _encode
+        encode = partial(_encode, lean=seeds * scans * regions * heads * 4 * width > _KEPT_FOR_BACKWARD)
         by_seeds = zip(inputs, self.first.fuse(seeds_per_block), self.second.fuse(seeds_per_block), strict=True)
         return torch.cat([torch.cat([encode(block, *layers) for block in blocks], 1) for blocks, *layers in by_seeds])
 

@@ -47,7 +47,7 @@ def sensitivities(predictor: Predictor, scans: Scans, method: Method = "integrat
         return _AllSeeds.apply(copies, predictor)
 
     parts = []
-    for rows in chunks(scans.matrices):
+    for rows in chunks(scans.matrices, copies=1 if method == "saliency" else PATH_POINTS):
         copies = to_edges(scans.matrices[rows])[:, None].expand(-1, len(predictor.seeds), -1).requires_grad_()
         if method == "saliency":
             parts.append(Saliency(forward).attribute(copies, abs=False))
