@@ -82,18 +82,8 @@ def time_run(name: str, scratch: Path) -> None:
     evidence = ("--effects", table, "--literature", "none")
     timed("  run --effects", "run", "--config", config, *evidence, "--out", scratch / "table")
     (priors := scratch / "priors.toml").write_text(PRIORS)
-    timed(
-        "  run --priors",
-        "run",
-        "--config",
-        config,
-        "--priors",
-        priors,
-        "--literature",
-        "none",
-        "--out",
-        scratch / "prior",
-    )
+    evidence = ("--priors", priors, "--literature", "none")
+    timed("  run --priors", "run", "--config", config, *evidence, "--out", scratch / "prior")
     own = (
         "--model",
         "benchmarks.commands:load_ridge",

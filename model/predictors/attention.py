@@ -26,8 +26,6 @@ from model.products import product
 
 _LOG2_E = math.log2(math.e)  # exp2 takes half the time of exp on the CPU.
 _SAFE_TOTAL = 2.0**50  # Totals within this factor of 1 leave float32 ample room on both sides.
-
-
 _scratches = threading.local()
 
 
