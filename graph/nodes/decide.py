@@ -17,7 +17,7 @@ def decide(state: State, runtime: Runtime[Context]) -> Update:
     run, settings, promotions = runtime.context, runtime.context.settings, state.promotions
     promoted = bool(state.gate and state.gate.passed)
     if state.gate and promoted:
-        run.model(state.model).forget_surrogates()
+        run.model(state.model).forget_recent()
         run.folder.write_bytes(weights_file(state.loop), run.folder.read_bytes(candidate_file(state.loop)))
         run.remember(weights_file(state.loop), run.model_in(candidate_file(state.loop)))
         constraints = with_gaps_reached(run.steps.maintain(state.maintained, new_constraints(state, run)), state.gate)

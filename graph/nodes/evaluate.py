@@ -113,6 +113,8 @@ def _on_halves(run: Context, promotions: Sequence[Promotion]) -> dict[str, SeedG
     both = run.data, run.confirmation_data
     if not (run.data.origin.refits and (halves := halves_of(*both))):
         return {}
+    for loop in (0, *(promotion.loop for promotion in promotions[-1:])):
+        run.model(loop).forget_recent()
 
     def fitted(data: DevelopmentData, rows: np.ndarray) -> dict[str, Network]:
         """Only the networks outlive this, so that one half's scans are in memory at a time."""
@@ -134,7 +136,7 @@ def _retrained(run: Context, model: TrainedModel, promotions: Sequence[Promotion
     for promotion in promotions:
         if is_finite(model):
             child = sham_of(model, *schedule) if sham else run.steps.retrain(model, promotion.constraints, *schedule)
-            model.forget_surrogates()
+            model.forget_recent()
             model = child
     return model
 

@@ -38,8 +38,8 @@ class Encoder(nn.Module):
         return matrices
 
     def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
-        """The features, to first order at least, of (S x) 2n matrices: n scans moved a little up, and then down."""
-        return self(matrices.flatten(end_dim=-3)).view_as(matrices)
+        """The features, to first order at least, of 2n matrices: n scans moved a little up, and then down."""
+        return self(matrices)
 
     def pull_back(self, matrices: Tensor, rows: slice, gradients: Tensor) -> Tensor:
         """Turn symmetric gradients (S x n x R x R) at the features of `matrices[rows]` into gradients at the input."""
@@ -139,20 +139,20 @@ class Tangent(Encoder):
     def near(self, scans: Tensor, matrices: Tensor) -> Tensor:
         if scans.shape[-1] < LARGE_ATLAS:
             return super().near(scans, matrices)
-        step = self.push_forward(scans, torch.sub(*matrices.chunk(2, -3)))
+        step = self.push_forward(scans, torch.sub(*matrices.chunk(2)))
         ways = step.new_tensor([0.5, -0.5]).view(2, 1, 1, 1)
-        return torch.addcmul(self(scans), step.unsqueeze(-4), ways).flatten(-4, -3)
+        return torch.addcmul(self(scans), step, ways).flatten(0, 1)
 
     def push_forward(self, scans: Tensor, changes: Tensor) -> Tensor:
-        """The first-order change in the features of n scans, for changes of R x R or (S x) n x R x R."""
-        (values, vectors), found = self.decomposed(scans), scans.new_empty(*changes.shape[:-3], *scans.shape)
+        """The first-order change in the features of n scans, for changes of R x R or n x R x R."""
+        (values, vectors), found = self.decomposed(scans), scans.new_empty(scans.shape)
         moved = changes.flatten(end_dim=-2).any(0).nonzero()[:, 0]  # few regions, for most families
-        changes = changes[..., moved, :][..., moved].expand(*found.shape[:-2], -1, -1)
+        changes = changes[..., moved, :][..., moved].expand(len(scans), -1, -1)
 
         def push(rows: slice) -> None:
             outward = self.whitener[moved] @ vectors[rows]
-            inner = turned(changes[..., rows, :, :], outward).mul_(self._slopes(values[rows]))
-            found[..., rows, :, :] = turned(inner, vectors[rows].mT).mul_(self.gain)
+            inner = turned(changes[rows], outward).mul_(self._slopes(values[rows]))
+            found[rows] = turned(inner, vectors[rows].mT).mul_(self.gain)
 
         across_cores(push, scans)
         return found

@@ -77,10 +77,10 @@ class AppliedModel(Memo):
     def mae(self) -> float:
         return float(self.errors.mean())
 
-    @cached_property
+    @property
     def gradients(self) -> Tensor:
         """S x n x E, on the sample."""
-        return self.predictor.gradients(self.scans.sample.matrices)
+        return self.lately("gradients", lambda: self.predictor.gradients(self.scans.sample.matrices))
 
     def along(self, variable: Variable) -> Tensor:
         """S x n x 1, on the sample: years for one unit of a variable's value."""

@@ -63,7 +63,7 @@ class AttributionAnalysis(Analysis):
             importance, mean = (each.double().cpu().numpy() for each in means)
             return _Attributed(importance, mean, sensitivity[:, ::RANDOMISED_EVERY].clone())
 
-        return applied.once(self.method, measure)
+        return applied.lately(self.method, measure)
 
 
 class Concentration(AttributionAnalysis):

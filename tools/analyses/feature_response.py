@@ -185,7 +185,7 @@ def _checked(sample: Scans) -> tuple[np.ndarray, Tensor]:
 def _agreement(applied: AppliedModel, nudges: Nudges) -> list[float]:
     rows, scans = _checked(applied.scans.sample)
     regions = torch.arange(scans.shape[-1], device=scans.device)
-    nearby, gradients = applied.once(
+    nearby, gradients = applied.lately(
         "checked", lambda: (Nearby.of(applied.predictor, scans, regions), applied.gradients[:, rows])
     )
     real = nudges.changes(applied.predictor, nearby)

@@ -13,6 +13,7 @@ from torch import Tensor
 from model.devices import on_each_core
 from model.edges import edge_ends, to_edges, to_matrices
 from model.memo import Memo
+from model.predictors.encoders import Encoder
 from model.predictors.nearby import Nearby
 from model.predictors.network import Network
 from model.predictors.protocol import Predictor
@@ -71,10 +72,18 @@ class Nudge(Memo):
 
     def surrogate(self, parent: Network, factor: Tensor | float) -> Surrogate:
         """The mean change times a factor, S x 1. Training on it needs no second derivative."""
-        encoder = parent.encoder
-        features = self.once(encoder, lambda: encoder.near(self.scans, to_matrices(self.all_edges, diagonal=1)))
-        ages = parent.revisable_ages(features)
+        ages = parent.revisable_ages(self.once(parent.encoder, partial(self._encoded, parent.encoder)))
         return lambda network: factor * torch.sub(*ages(network).chunk(2, -1)).mean(1, keepdim=True)
+
+    def _encoded(self, encoder: Encoder) -> Tensor:
+        """(S x) 2n x R x R. Seeds are taken in turn, as the steps on the way are several times as large."""
+        if self.changes.dim() == 3:
+            return encoder.near(self.scans, to_matrices(self.all_edges, diagonal=1))
+        found = self.scans.new_empty(len(self.changes), 2 * self.scans.shape[-3], *self.scans.shape[-2:])
+        for seed, changes in enumerate(self.changes):
+            scans = self.scans if self.scans.dim() == 3 else self.scans[seed]
+            found[seed] = Nudge(scans, self.edges, changes)._encoded(encoder)
+        return found
 
 
 class Nudges(Memo):

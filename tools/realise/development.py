@@ -65,10 +65,11 @@ class TrainedModel(Memo):
     network: Network
     data: DevelopmentData
 
-    def forget_surrogates(self) -> None:
-        """They hold copies of encoded scans, which in a large atlas are much of a run's memory."""
-        self.forget_recent()
+    def forget_recent(self) -> None:
+        """Its surrogates and gradients, which in a large atlas are much of a run's memory."""
+        super().forget_recent()
         self.training.forget_recent()
+        self.validation.forget_recent()
 
     @cached_property
     def training(self) -> AppliedModel:

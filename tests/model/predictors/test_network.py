@@ -207,11 +207,11 @@ def test_the_response_along_one_family_is_that_of_the_gradients():
 
 def test_features_near_a_scan_differ_as_the_real_ones_do(monkeypatch):
     encoder, scans = parent().network.encoder, parent().data.validation.matrices[:2]
-    step = 0.01 * to_matrices(torch.randn(3, 1, 780, generator=torch.Generator().manual_seed(0)))
-    matrices = torch.cat([scans + step, scans - step], 1)
-    real = torch.sub(*encoder.near(scans, matrices).chunk(2, 1))
+    step = 0.01 * to_matrices(torch.randn(2, 780, generator=torch.Generator().manual_seed(0)))
+    matrices = torch.cat([scans + step, scans - step])
+    real = torch.sub(*encoder.near(scans, matrices).chunk(2))
     monkeypatch.setattr("model.predictors.encoders.LARGE_ATLAS", 0)
-    assert 0 < (torch.sub(*encoder.near(scans, matrices).chunk(2, 1)) - real).norm() < 0.02 * real.norm()
+    assert 0 < (torch.sub(*encoder.near(scans, matrices).chunk(2)) - real).norm() < 0.02 * real.norm()
 
 
 def test_the_link_rises_and_follows_a_step():
